@@ -1,0 +1,4 @@
+from floorplan_eval.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="floorplan-eval")

@@ -1,0 +1,1 @@
+"""Plans packed into arrays, brought to one convention, and matched once."""

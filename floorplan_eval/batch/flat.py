@@ -1,0 +1,159 @@
+"""Copy one plan into flat bytes, which a batch joins without touching each element again.
+
+This is the only code that runs per element in Python. Plain input takes the short way; anything
+else goes through `Floorplan.from_dict`, which converts it or says what is wrong.
+"""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from floorplan_eval import elements, fields, limits
+from floorplan_eval.errors import FloorplanError
+from floorplan_eval.lookalikes import ELEMENT_LISTS, refuse_lookalike
+from floorplan_eval.schema import PLAN_FIELDS, Floorplan
+
+_NAN = math.nan
+_NO_MARKS = struct.pack("2d", _NAN, 0)
+_SEQUENCES = (list, tuple)
+_WALL_KEYS = frozenset(elements.WALL_FIELDS)
+_OPENING_KEYS = frozenset(elements.OPENING_FIELDS)
+_ROOM_KEYS = frozenset(elements.ROOM_FIELDS)
+
+
+class FlatPlan(NamedTuple):
+    header: Floorplan  # everything but the elements
+    walls: bytes  # start x, y; end x, y; thickness
+    wall_marks: bytes  # score, ignore
+    openings: bytes  # x, y, width
+    opening_marks: bytes
+    types: list[str]
+    boxes: list[tuple[int, bytes]]  # an opening's index, and x, y of its four corners
+    points: bytes  # x, y of every ring
+    ring_sizes: list[int]
+    room_rings: list[int]
+    room_marks: bytes
+    labels: list[Any]
+
+    @property
+    def elements(self) -> int:
+        return len(self.wall_marks) // 16 + len(self.types) + len(self.labels)
+
+
+class _Unusual(Exception):
+    """Input that the short way might misread."""
+
+
+def flatten(plan: Any) -> FlatPlan:
+    """Check and copy a `Floorplan` or a dict."""
+    try:
+        flat = _flatten(plan)
+    except (_Unusual, struct.error, TypeError, ValueError, LookupError, AttributeError):
+        flat = _flatten(Floorplan.from_dict(plan))
+    for count, limit, what in (
+        (flat.elements, limits.ELEMENTS, "walls, openings and rooms"),
+        (len(flat.points) // 16, limits.VERTICES, "room vertices"),
+    ):
+        if count > limit:
+            raise FloorplanError(f"there are {count:,} {what}; the limit is {limit:,} a plan")
+    return flat
+
+
+def _flatten(plan: Any) -> FlatPlan:
+    given = vars(plan) if isinstance(plan, Floorplan) else plan
+    if not given.keys() <= PLAN_FIELDS.keys() and given is plan:
+        given = fields.record(given, tuple(PLAN_FIELDS), "")
+        refuse_lookalike(given, PLAN_FIELDS)
+    header = {
+        name: PLAN_FIELDS[name](value, name)
+        for name, value in given.items()
+        if name not in ELEMENT_LISTS and value is not None and name in PLAN_FIELDS
+    }
+    walls, openings, rooms = (_as_dicts(given.get(name)) for name in ELEMENT_LISTS)
+    return FlatPlan(Floorplan(**header), *_walls(walls), *_openings(openings), *_rooms(rooms))
+
+
+def _as_dicts(listed: Any) -> Sequence[Mapping[str, Any]]:
+    if listed is None:
+        return ()
+    if type(listed) not in _SEQUENCES:
+        raise _Unusual
+    return [vars(each) for each in listed] if listed and type(listed[0]) is not dict else listed
+
+
+def _keys(listed: Sequence[Mapping[str, Any]], known: frozenset[str]) -> set[str]:
+    keys: set[str] = set().union(*listed)
+    for key in keys - known:
+        if key == "width" or fields.intended(key, tuple(sorted(known)))[0]:
+            raise _Unusual
+    return keys
+
+
+def _packed(numbers: list[Any]) -> bytes:
+    return struct.pack(f"{len(numbers)}d", *numbers)
+
+
+def _marks(listed: Sequence[Mapping[str, Any]], keys: set[str]) -> bytes:
+    if "score" not in keys and "ignore" not in keys:
+        return _NO_MARKS * len(listed)
+    numbers: list[Any] = []
+    for each in listed:
+        score = each.get("score")
+        numbers += (_NAN if score is None else score, each.get("ignore", 0))
+    return _packed(numbers)
+
+
+def _walls(walls: Sequence[Mapping[str, Any]]) -> tuple[bytes, bytes]:
+    if walls and type(walls[0]["start"]) not in _SEQUENCES:
+        raise _Unusual
+    numbers: list[Any] = []
+    for wall in walls:
+        x0, y0 = wall["start"]
+        x1, y1 = wall["end"]
+        numbers += (x0, y0, x1, y1, wall.get("thickness", 1.0))
+    return _packed(numbers), _marks(walls, _keys(walls, _WALL_KEYS))
+
+
+def _openings(
+    openings: Sequence[Mapping[str, Any]],
+) -> tuple[bytes, bytes, list[str], list[tuple[int, bytes]]]:
+    if openings and type(openings[0]["position"]) not in _SEQUENCES:
+        raise _Unusual
+    numbers: list[Any] = []
+    for opening in openings:
+        x, y = opening["position"]
+        numbers += (x, y, opening.get("width", 0.0))
+    types = [opening["type"] for opening in openings]
+    if not all(name.strip() for name in set(types)):
+        raise _Unusual
+    keys = _keys(openings, _OPENING_KEYS)
+    boxes = [
+        (index, struct.pack("8d", *[value for x, y in opening["box"] for value in (x, y)]))
+        for index, opening in (enumerate(openings) if "box" in keys else ())
+        if opening.get("box") is not None
+    ]
+    return _packed(numbers), _marks(openings, keys), types, boxes
+
+
+def _rooms(
+    rooms: Sequence[Mapping[str, Any]],
+) -> tuple[bytes, list[int], list[int], bytes, list[Any]]:
+    keys = _keys(rooms, _ROOM_KEYS)
+    if "holes" in keys:
+        by_room = [[room["polygon"], *room.get("holes", ())] for room in rooms]
+        rings, counts = [ring for each in by_room for ring in each], list(map(len, by_room))
+    else:
+        rings, counts = [room["polygon"] for room in rooms], [1] * len(rooms)
+    numbers: list[Any] = []
+    for ring in rings:
+        if type(ring) not in _SEQUENCES:
+            ring = ring.tolist()
+        for x, y in ring:
+            numbers += (x, y)
+    labels = [room.get("label") for room in rooms]
+    if not set(map(type, labels)) <= {str, int, type(None)}:
+        raise _Unusual
+    return _packed(numbers), list(map(len, rings)), counts, _marks(rooms, keys), labels

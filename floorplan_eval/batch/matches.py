@@ -1,0 +1,183 @@
+"""The overlaps and matches of a batch. Each is worked out once, when a metric first reads it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import shapely
+
+from floorplan_eval.batch.coverage import Coverage, wall_coverage
+from floorplan_eval.batch.side import Elements, Side
+from floorplan_eval.geometry import polygon_overlap, rectangles
+from floorplan_eval.geometry.arrays import SLACK, Array, add_up, divide, marked
+from floorplan_eval.geometry.boxes import overlapping
+from floorplan_eval.geometry.matching import greedy, most_then_nearest, within
+from floorplan_eval.settings import Settings
+
+FOUND_IOU = 0.5
+LEAST_IOU = 1e-9
+
+Result = TypeVar("Result")
+
+
+class Pairs(NamedTuple):
+    pred: Array  # rows of the predicted elements
+    truth: Array
+    value: Array  # IoU, or distance for openings
+
+    def take(self, rows: Array) -> Pairs:
+        return Pairs(self.pred[rows], self.truth[rows], self.value[rows])
+
+    def partners(self, count: int) -> Array:
+        """For each of `count` predictions, its truth or -1."""
+        partner = np.full(count, -1)
+        partner[self.pred] = self.truth
+        return partner
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Both sides share their `types` and `labels`."""
+
+    settings: Settings
+    pred: Side
+    truth: Side
+    radius: Array  # per plan, in its units
+    tolerance: Array
+
+    @property
+    def plans(self) -> int:
+        return len(self.truth)
+
+    def per_plan(self, plan: Array, values: Array | None = None) -> Array:
+        return add_up(plan, self.plans, values)
+
+    def per_name(self, plan: Array, name: Array, names: int, values: Array | None = None) -> Array:
+        """Sums by type or label and by plan: (names, plans)."""
+        return add_up(name * self.plans + plan, names * self.plans, values).reshape(
+            names, self.plans
+        )
+
+    @cached_property
+    def error_unit(self) -> Array:
+        """Per plan, the factor that gives metres where there is a scale."""
+        return np.nan_to_num(self.truth.meters_per_unit, nan=1.0)
+
+    @cached_property
+    def walls(self) -> Pairs:
+        pred, truth = self.pred.walls.rectangles, self.truth.walls.rectangles
+        i, j = overlapping(pred.boxes, truth.boxes)
+        if self.settings.sequential:
+            return self.best_first(_as_the_peer(pred.shapes(i), i, truth.shapes(j), j))
+        shared = rectangles.shared_area(pred, i, truth, j)
+        return self.best_first(_with_iou(i, j, shared, pred.area, truth.area))
+
+    @cached_property
+    def coverage(self) -> Coverage:
+        return wall_coverage(self.pred.walls, self.truth.walls, self.tolerance)
+
+    @cached_property
+    def room_overlaps(self) -> Pairs:
+        pred, truth = self.pred.rooms.shape, self.truth.rooms.shape
+        i, j = overlapping(self.pred.rooms.boxes, self.truth.rooms.boxes)
+        if self.settings.sequential:
+            return _as_the_peer(pred.shapes(i), i, truth.shapes(j), j)
+        shared = polygon_overlap.shared_area(pred, i, truth, j)
+        return _with_iou(i, j, shared, pred.area, truth.area)
+
+    @cached_property
+    def room_candidates(self) -> Pairs:
+        """The overlaps that the settings allow to match. A truth with no label accepts any."""
+        pairs = self.room_overlaps
+        if not self.settings.label_aware:
+            return pairs
+        label = self.truth.rooms.name[pairs.truth]
+        return pairs.take((label == 0) | (label == self.pred.rooms.name[pairs.pred]))
+
+    @cached_property
+    def rooms(self) -> Pairs:
+        return self.best_first(self.room_candidates)
+
+    @cached_property
+    def found_rooms(self) -> Pairs:
+        return self.rooms.take(self.rooms.value >= FOUND_IOU)
+
+    def best_first(self, pairs: Pairs) -> Pairs:
+        """Match highest IoU first. Sequentially, each prediction in turn takes its best."""
+        order = np.argsort(-pairs.value, kind="stable")
+        if self.settings.sequential:
+            order = order[np.argsort(pairs.pred[order], kind="stable")]
+        return pairs.take(greedy(pairs.pred, pairs.truth, order))
+
+    @cached_property
+    def _opening_distances(self) -> Pairs:
+        """Pairs of any types within three radii, the farthest that any metric looks."""
+        return self._openings_within(3)
+
+    def _openings_within(self, radii: float) -> Pairs:
+        pred, truth = self.pred.openings, self.truth.openings
+        return Pairs(
+            *within(pred.plan, pred.position, truth.plan, truth.position, radii * self.radius)
+        )
+
+    def opening_pairs(self, radii: float = 1, *, same_type: bool = True) -> Pairs:
+        pairs = self._opening_distances if self.settings.metrics else self._openings_within(radii)
+        reach = radii * self.radius[self.pred.openings.plan[pairs.pred]]
+        close = pairs.value <= (reach if self.settings.sequential else reach * SLACK)
+        same = self.pred.openings.name[pairs.pred] == self.truth.openings.name[pairs.truth]
+        return pairs.take(np.flatnonzero(close & (same == same_type)))
+
+    @cached_property
+    def openings(self) -> Pairs:
+        pairs = self.opening_pairs()
+        if self.settings.sequential:
+            return pairs.take(
+                greedy(pairs.pred, pairs.truth, np.lexsort((pairs.value, pairs.pred)))
+            )
+        return self.nearest(pairs)
+
+    def nearest(self, pairs: Pairs) -> Pairs:
+        """The largest matching of openings, and among those the shortest."""
+        return pairs.take(most_then_nearest(*pairs, self.pred.openings.plan[pairs.pred]))
+
+    @cached_property
+    def mistyped_openings(self) -> Pairs:
+        """Openings left over on both sides that are in the same place."""
+        pairs = self.opening_pairs(same_type=False)
+        return self.nearest(
+            left_over(pairs, self.openings, self.pred.openings, self.truth.openings)
+        )
+
+
+def once_per_batch(work: Callable[[Matches], Result]) -> Callable[[Matches], Result]:
+    """Keep a function's result with the batch, as `cached_property` does for a method."""
+
+    def cached(matches: Matches) -> Result:
+        if work.__qualname__ not in vars(matches):
+            vars(matches)[work.__qualname__] = work(matches)
+        return vars(matches)[work.__qualname__]
+
+    return cached
+
+
+def left_over(pairs: Pairs, taken: Pairs, pred: Elements, truth: Elements) -> Pairs:
+    used = marked(taken.pred, len(pred))[pairs.pred] | marked(taken.truth, len(truth))[pairs.truth]
+    return pairs.take(~used)
+
+
+def _with_iou(i: Array, j: Array, shared: Array, pred_area: Array, truth_area: Array) -> Pairs:
+    # Rounding lets values that are equal on paper tie, and an IoU of 1/2 reach its threshold.
+    iou = np.minimum(divide(shared, pred_area[i] + truth_area[j] - shared), 1).round(12)
+    return Pairs(i, j, iou).take(np.flatnonzero(iou > LEAST_IOU))
+
+
+def _as_the_peer(pred: Array, i: Array, truth: Array, j: Array) -> Pairs:
+    """IoU by GEOS, unrounded: in list order, the last bit decides between near ties."""
+    iou = divide(
+        shapely.area(shapely.intersection(pred, truth)), shapely.area(shapely.union(pred, truth))
+    )
+    return Pairs(i, j, iou).take(iou > 0)

@@ -1,0 +1,109 @@
+"""The geometry of a batch as it was scored, in tables that an evaluation keeps for pictures."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from floorplan_eval.batch.matches import Matches
+from floorplan_eval.elements import DoorOrWindow, Room, Wall
+from floorplan_eval.geometry.arrays import Array
+from floorplan_eval.schema import Floorplan
+from floorplan_eval.tally import DRAWING, Tables, Tally
+
+
+def sketch(matches: Matches) -> Tables:
+    headers = list(zip(matches.truth.headers, matches.pred.headers))
+    sizes = [truth.image_size or pred.image_size or (0, 0) for truth, pred in headers]
+    tables: Tables = {
+        f"{DRAWING}plans": {
+            "plan": np.arange(matches.plans),
+            "tolerance": matches.tolerance,
+            "radius": matches.radius,
+            "image_size": np.array(sizes, float),
+            "image": _texts([truth.image or pred.image or "" for truth, pred in headers]),
+        }
+    }
+    for name, side in (("pred", matches.pred), ("truth", matches.truth)):
+        walls, openings, rooms, shape = side.walls, side.openings, side.rooms, side.rooms.shape
+        tables[f"{DRAWING}{name}/walls"] = {
+            "plan": walls.plan,
+            "index": walls.index,
+            "start": walls.start,
+            "end": walls.end,
+            "thickness": walls.thickness,
+        }
+        tables[f"{DRAWING}{name}/openings"] = {
+            "plan": openings.plan,
+            "index": openings.index,
+            "position": openings.position,
+            "width": openings.width,
+            "type": _texts(side.types)[openings.name],
+        }
+        tables[f"{DRAWING}{name}/rings"] = {
+            "plan": rooms.plan[shape.owner],
+            "index": rooms.index[shape.owner],
+            "size": shape.sizes,
+            "is_hole": shape.is_hole,
+            "label": _texts(side.labels)[rooms.name[shape.owner]],
+        }
+        tables[f"{DRAWING}{name}/vertices"] = {
+            "plan": rooms.plan[shape.vertex_owner],
+            "point": shape.points,
+        }
+    return tables
+
+
+def _texts(values: list[str] | tuple[str, ...]) -> Array:
+    return np.array(values, object)
+
+
+class Sketch(NamedTuple):
+    """One side of a kept plan. A cut wall or a repaired room may come as several elements."""
+
+    plan: Floorplan
+    indices: dict[str, list[int]]  # by "walls", "openings", "rooms": places in the user's lists
+    tolerance: float
+    radius: float
+
+
+def kept_rows(tally: Tally) -> Array:
+    """The plans whose geometry was kept."""
+    table = tally.tables.get(f"{DRAWING}plans")
+    return np.zeros(0, np.intp) if table is None else np.sort(table["plan"])
+
+
+def restore(tally: Tally, row: int, side: str) -> Sketch:
+    """The "pred" or "truth" side of a kept plan, without its unusable elements."""
+
+    def rows(name: str) -> list[tuple[Any, ...]]:
+        table = tally.tables[DRAWING + name]
+        own = np.flatnonzero(table["plan"] == row)
+        return list(zip(*(column[own].tolist() for key, column in table.items() if key != "plan")))
+
+    def xy(point: complex) -> tuple[float, float]:
+        return point.real, point.imag
+
+    [(tolerance, radius, size, image)] = rows("plans")
+    plan = Floorplan(
+        id=tally.ids[row], image=image or None, image_size=tuple(size) if size[0] else None
+    )
+    indices: dict[str, list[int]] = {"walls": [], "openings": [], "rooms": []}
+    for index, start, end, thickness in rows(f"{side}/walls"):
+        if start == start:
+            plan.walls.append(Wall(xy(start), xy(end), thickness))
+            indices["walls"].append(index)
+    for index, position, width, name in rows(f"{side}/openings"):
+        if position == position:
+            plan.doors_windows.append(DoorOrWindow(name, xy(position), width))
+            indices["openings"].append(index)
+    points = (xy(point) for (point,) in rows(f"{side}/vertices"))
+    for index, count, is_hole, label in rows(f"{side}/rings"):
+        ring = [next(points) for _ in range(count)]
+        if is_hole:
+            plan.rooms[-1].holes.append(ring)
+        else:
+            plan.rooms.append(Room(ring, label or None))
+            indices["rooms"].append(index)
+    return Sketch(plan, indices, tolerance, radius)

@@ -1,0 +1,46 @@
+"""`floorplan-eval evaluate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from floorplan_eval.cli.options import PATH, settings_options
+from floorplan_eval.cli.output import emit, progress_bar
+
+
+@click.command("evaluate")
+@click.option("--pred", required=True, type=PATH, help="A file or folder of predictions.")
+@click.option("--truth", required=True, type=PATH, help="A file or folder of true plans.")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["markdown", "json", "csv", "html", "paper"], case_sensitive=False),
+    default="markdown",
+    help="Of the report.",
+)
+@click.option("--output", "-o", type=PATH, help="Write the report here, not to stdout.")
+@click.option("--save", type=PATH, help="Save the evaluation, for compare and show.")
+@click.option("--workers", type=int, default=1, metavar="N", help="Local processes to use.")
+@settings_options
+def command(
+    pred: Path,
+    truth: Path,
+    output_format: str,
+    output: Path | None,
+    save: Path | None,
+    workers: int,
+    **settings: Any,
+) -> None:
+    """Score predictions against the truth."""
+    from floorplan_eval.evaluating import score_all
+    from floorplan_eval.evaluation import Evaluation
+    from floorplan_eval.settings import read_settings
+
+    results = score_all(pred, truth, read_settings(settings), workers, progress=progress_bar)
+    evaluation = Evaluation(results)
+    if save:
+        evaluation.save(save)
+    emit(evaluation.report(output_format), output)

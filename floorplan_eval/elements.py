@@ -1,0 +1,164 @@
+"""The walls, openings and rooms of a plan."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from floorplan_eval import fields
+from floorplan_eval.errors import FloorplanError, name_some
+from floorplan_eval.fields import Point
+
+Readers = Mapping[str, Callable[[Any, str], Any]]
+
+
+def convert(
+    given: Mapping[str, Any], readers: Readers, required: tuple[str, ...], path: str
+) -> dict[str, Any]:
+    """Read each known field with its reader."""
+    prefix = f"{path}." if path else ""
+    for name in required:
+        if name not in given:
+            has = f"; it has {name_some(list(given))}" if given else ""
+            raise FloorplanError(f"{prefix}{name} is missing{has}")
+    return {
+        name: readers[name](value, prefix + name)
+        for name, value in given.items()
+        if name in readers
+    }
+
+
+@dataclass
+class Wall:
+    """The rectangle around a segment, half the thickness on each side, with flat ends."""
+
+    start: Point
+    end: Point
+    thickness: float = 1.0
+    score: float | None = None
+    ignore: bool = False
+    z: float | None = None
+    height: float | None = None
+
+    @classmethod
+    def from_dict(cls, d: Mapping[str, Any]) -> Wall:
+        return read_wall(d, "wall")
+
+
+@dataclass
+class DoorOrWindow:
+    """An opening, placed by its centre. `box` holds the corners of a detector's box."""
+
+    type: str
+    position: Point
+    width: float = 0.0
+    score: float | None = None
+    ignore: bool = False
+    start: Point | None = None
+    end: Point | None = None
+    box: list[Point] | None = None
+    z: float | None = None
+    height: float | None = None
+    wall: int | str | None = None
+
+    @classmethod
+    def from_dict(cls, d: Mapping[str, Any]) -> DoorOrWindow:
+        return read_opening(d, "opening")
+
+
+@dataclass
+class Room:
+    """A ring of points, open or closed, less its holes."""
+
+    polygon: list[Point]
+    label: str | None = None
+    holes: list[list[Point]] = field(default_factory=list)
+    score: float | None = None
+    ignore: bool = False
+
+    @classmethod
+    def from_dict(cls, d: Mapping[str, Any]) -> Room:
+        rooms = read_rooms(d, "room")
+        if len(rooms) != 1:
+            raise FloorplanError(f"room.polygon has {len(rooms)} parts; pass each as a room")
+        return rooms[0]
+
+
+def _box(value: Any, path: str) -> list[Point]:
+    corners = fields.items(value, path)
+    if len(corners) != 4:
+        raise fields.wrong(path, "[left, top, right, bottom] or four corners", value)
+    if isinstance(fields.plain(corners[0]), (list, tuple)):
+        return fields.ring(corners, path)
+    left, top, right, bottom = (fields.number(side, path) for side in corners)
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+def _host(value: Any, path: str) -> int | str:
+    name = fields.text(value, path)
+    return int(name) if name.isdecimal() else name
+
+
+def _type(value: Any, path: str) -> str:
+    name = fields.text(value, path)
+    if not name.strip():
+        raise fields.wrong(path, '"door", "window" or another name', value)
+    return name
+
+
+def _rings(value: Any, path: str) -> list[list[Point]]:
+    return [fields.ring(ring, f"{path}[{i}]") for i, ring in enumerate(fields.items(value, path))]
+
+
+_MARKS: Readers = {"score": fields.number, "ignore": fields.flag}
+_UPRIGHT: Readers = {
+    "start": fields.point,
+    "end": fields.point,
+    "z": fields.number,
+    "height": fields.number,
+}
+WALL_FIELDS: Readers = {"thickness": fields.number, **_UPRIGHT, **_MARKS}
+OPENING_FIELDS: Readers = {
+    "type": _type,
+    "position": fields.point,
+    "width": fields.number,
+    "box": _box,
+    "wall": _host,
+    **_UPRIGHT,
+    **_MARKS,
+}
+ROOM_FIELDS: Readers = {"polygon": fields.ring, "label": fields.text, "holes": _rings, **_MARKS}
+
+
+def read_wall(value: Any, path: str) -> Wall:
+    given = fields.record(value, tuple(WALL_FIELDS), path)
+    if "width" in given and "thickness" not in given:
+        raise FloorplanError(f'{path}.width is not a field of a wall; it looks like "thickness"')
+    return Wall(**convert(given, WALL_FIELDS, ("start", "end"), path))
+
+
+def read_opening(value: Any, path: str) -> DoorOrWindow:
+    given = fields.record(value, tuple(OPENING_FIELDS), path)
+    has_ends = "start" in given and "end" in given
+    read = convert(given, OPENING_FIELDS, ("type",) if has_ends else ("type", "position"), path)
+    if "position" not in read:
+        (x0, y0), (x1, y1) = read["start"], read["end"]
+        read["position"] = ((x0 + x1) / 2, (y0 + y1) / 2)
+        read.setdefault("width", math.hypot(x1 - x0, y1 - y0))
+    return DoorOrWindow(**read)
+
+
+def read_rooms(value: Any, path: str) -> list[Room]:
+    """Read one entry of `rooms`. Each part of a Shapely multi-polygon is a room."""
+    if hasattr(value, "geom_type"):
+        value = {"polygon": value}
+    given = fields.record(value, tuple(ROOM_FIELDS), path)
+    shape = given.get("polygon")
+    if hasattr(shape, "geoms"):
+        parts = given["polygon"].geoms
+        return [room for part in parts for room in read_rooms({**given, "polygon": part}, path)]
+    if hasattr(shape, "interiors"):
+        given["holes"] = [*given["polygon"].interiors, *given.get("holes", ())]
+    return [Room(**convert(given, ROOM_FIELDS, ("polygon",), path))]

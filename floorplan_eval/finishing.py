@@ -1,0 +1,53 @@
+"""Join the tallies of all batches into results, and warn about what needs it."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from floorplan_eval.collapse import likely_mix_up
+from floorplan_eval.errors import FloorplanError, FloorplanWarning
+from floorplan_eval.formulas import scores_geometry
+from floorplan_eval.ids import id_order
+from floorplan_eval.keeping import thinned
+from floorplan_eval.notes import remarks_about, warnings_about
+from floorplan_eval.pool import Pool
+from floorplan_eval.protocols import find_protocol
+from floorplan_eval.results import Results
+from floorplan_eval.scoring import check_vocabulary
+from floorplan_eval.settings import Settings
+from floorplan_eval.tally import Tally, concatenate
+from floorplan_eval.version import __version__
+
+
+def finish(parts: list[Tally], settings: Settings, skipped: int) -> Results:
+    if not any(parts):
+        cause = (
+            f"all {skipped:,} were skipped, since no id is on both sides"
+            if skipped
+            else "none was given"
+        )
+        raise FloorplanError(f"there is no plan to score: {cause}")
+    check_vocabulary(parts)
+    tally = _in_order(concatenate(thinned(parts, settings)))
+    total, protocol = Pool(tally), find_protocol(settings.protocol)
+    serious = warnings_about(total, settings) + (protocol.notes(total) if protocol else [])
+    if scores_geometry(settings):
+        serious += likely_mix_up(total, settings)
+    for note in serious:
+        # Raised from this one line, so that Python shows each text once, not once per epoch.
+        warnings.warn(note, FloorplanWarning, stacklevel=1)
+    notes = (*serious, *remarks_about(total, settings, skipped))
+    return Results(settings.signature(), tally, skipped, notes, __version__)
+
+
+def _in_order(tally: Tally) -> Tally:
+    """Plans with ids are sorted by them. Others keep their position, which becomes their id."""
+    if None in tally.ids:
+        mark = "#" if any(name is not None for name in tally.ids) else ""
+        ids = [f"{mark}{row}" if name is None else name for row, name in enumerate(tally.ids)]
+        return replace(tally, ids=ids)
+    order = sorted(range(len(tally)), key=lambda row: id_order(tally.ids[row]))
+    return tally if order == list(range(len(tally))) else tally.take(np.array(order))

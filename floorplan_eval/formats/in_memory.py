@@ -1,0 +1,60 @@
+"""Tell one plan from many among Python objects, and find their ids."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from floorplan_eval import fields
+from floorplan_eval.errors import FloorplanError, located
+from floorplan_eval.lookalikes import ELEMENT_LISTS, WRAPPERS, other_format
+from floorplan_eval.schema import Floorplan
+
+
+def is_one_plan(value: Any) -> bool:
+    """A mapping is many plans if every value could be one. A label map counts as a plan."""
+    if not isinstance(value, Mapping):
+        return isinstance(value, Floorplan) or getattr(value, "ndim", None) == 2
+    if any(key in value for key in (*ELEMENT_LISTS, *WRAPPERS, "id", "meta")) or other_format(
+        value
+    ):
+        return True
+    kinds = (Mapping, Floorplan, str, os.PathLike)
+    return not value or not all(isinstance(v, kinds) or is_one_plan(v) for v in value.values())
+
+
+def id_of(plan: Any, where: str) -> str | None:
+    if isinstance(plan, Mapping):
+        given = next((plan[key] for key in ("id", "ID", "Id") if key in plan), None)
+    else:
+        given = getattr(plan, "id", None)
+    if given is None or (type(given) is str and given.isascii()):
+        return given
+    with located(where):
+        return fields.text(given, "id")
+
+
+def stem_id(path: Path) -> str:
+    return fields.text(path.stem, "the file's name")
+
+
+def members(plans: Any, where: str) -> Iterator[tuple[str | None, str, Any]]:
+    """The id, the place and the value of each plan in a mapping, a sequence or an iterator."""
+    if isinstance(plans, Mapping):
+        for key, plan in plans.items():
+            place = f"{where}[{key!r}]"
+            given = id_of(plan, place)
+            yield fields.text(key, f"a key of {where}") if given is None else given, place, plan
+        return
+    if isinstance(plans, bytes) or not (
+        hasattr(plans, "__iter__") or hasattr(plans, "__getitem__")
+    ):
+        raise FloorplanError(
+            f"{where} must be a plan (a dict, a Floorplan or a path) or many (a list, an iterator, "
+            f"a mapping from id to plan, a folder or a JSON Lines file), not {type(plans).__name__}"
+        )
+    for index, plan in enumerate(plans):
+        place = f"{where}[{index}]"
+        yield id_of(plan, place), place, plan

@@ -1,0 +1,114 @@
+"""Our own schema: a JSON file of one plan or many, a JSON Lines file, or a folder of them."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from floorplan_eval import limits
+from floorplan_eval.errors import FloorplanError, located
+from floorplan_eval.formats import in_memory
+from floorplan_eval.formats.entry import Deferred, Entry, Held, ReadOptions, Source
+from floorplan_eval.formats.json_text import parse_json, read_bytes
+
+WHOLE, LINES = (".json", ".jsonc", ".json5"), (".jsonl", ".ndjson")
+_LEADING_ID = re.compile(rb'\s*\{\s*"id"\s*:\s*(?:"([ !#-\[\]-~]*)"|(0|[1-9]\d{0,17}))\s*[,}]')
+_ANY_ID = re.compile(rb"""[iI][dD]["']?\s*:|\0""")  # UTF-16 has zero bytes
+
+
+def read(path: Path, options: ReadOptions) -> Source:
+    if path.is_dir():
+        return Source(list(_folder(path)))
+    if path.suffix.lower() in LINES:
+        return Source(list(_lines(path)))
+    with located(str(path)):
+        content = _read_file(path)
+    if in_memory.is_one_plan(content):
+        return Source(
+            [Held(in_memory.id_of(content, str(path)), str(path), content)], True, path.stem
+        )
+    return Source([Held(*each) for each in in_memory.members(content, str(path))])
+
+
+def _read_file(path: Path) -> Any:
+    content = parse_json(read_bytes(path))
+    if not isinstance(content, (Mapping, list)):
+        raise FloorplanError("holds neither a plan nor a list of plans")
+    return content
+
+
+def _read_plan(path: Path) -> Any:
+    content = _read_file(path)
+    if isinstance(content, list):
+        raise FloorplanError("holds a list; in a folder, each .json file is one plan")
+    return content
+
+
+def _folder(path: Path) -> Iterator[Entry]:
+    files = sorted(each for each in path.iterdir() if not each.name.startswith("."))
+    plans = [each for each in files if each.suffix.lower() in WHOLE + LINES]
+    if files and not plans:
+        raise FloorplanError(f"{path}: the folder has no .json or .jsonl file")
+    for file in plans:
+        if file.suffix.lower() in LINES:
+            yield from _lines(file)
+            continue
+        with located(str(file)):
+            data = read_bytes(file)
+        given = _id_in(data, str(file))
+        yield Deferred(
+            in_memory.stem_id(file) if given is None else given, str(file), _read_plan, (file,)
+        )
+
+
+def _id_in(data: bytes, where: str) -> str | None:
+    """A plan's id, without parsing the plan where that can be told at a glance."""
+    if found := _LEADING_ID.match(data):
+        return (found[2] or found[1]).decode()
+    if not _ANY_ID.search(data):
+        return None
+    with located(where):
+        content = parse_json(data)
+    return in_memory.id_of(content, where)
+
+
+class Line(NamedTuple):
+    """A plan in a JSON Lines file."""
+
+    id: str | None
+    path: str
+    number: int
+    offset: int
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}, line {self.number}"
+
+    def load(self) -> Any:
+        with open(self.path, "rb") as file:
+            file.seek(self.offset)
+            return parse_json(file.readline())
+
+
+def _lines(path: Path) -> Iterator[Entry]:
+    name, offset = os.fspath(path), 0
+    try:
+        with path.open("rb") as file:
+            if not (encoding := json.detect_encoding(file.peek(4)[:4])).startswith("utf-8"):
+                raise FloorplanError(f"{name}: is {encoding.upper()}; JSON Lines must be UTF-8")
+            for number, line in enumerate(iter(lambda: file.readline(limits.FILE_BYTES), b""), 1):
+                if len(line) == limits.FILE_BYTES:
+                    raise FloorplanError(
+                        f"{name}, line {number}: is over the limit of {limits.FILE_BYTES >> 20} MB"
+                    )
+                text = line.removeprefix(codecs.BOM_UTF8).strip()
+                if text and not text.startswith((b"//", b"#")):
+                    yield Line(_id_in(text, f"{name}, line {number}"), name, number, offset)
+                offset += len(line)
+    except OSError as error:
+        raise FloorplanError(f"{name}: cannot be read: {error.strerror}") from None

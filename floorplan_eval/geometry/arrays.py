@@ -1,0 +1,81 @@
+"""Ragged arrays and plane vectors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+CHUNK = 1 << 17  # pairs handled at once: bounds memory, and stays near the processor's cache
+SLACK = 1 + 1e-10  # keeps "within a distance" inclusive under rounding
+
+
+def offsets(counts: Array) -> Array:
+    """Where each run starts, and where the last one ends."""
+    result = np.zeros(len(counts) + 1, np.intp)
+    np.cumsum(counts, out=result[1:])
+    return result
+
+
+def expand(counts: Array) -> tuple[Array, Array]:
+    """For runs of these lengths, each item's run and its place in that run."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - offsets(counts)[run]
+
+
+def chunks(costs: Array, budget: int = CHUNK) -> Iterator[slice]:
+    """Cut rows into slices that cost about `budget` each, and hold at least one row."""
+    spent = offsets(costs)
+    start = 0
+    while start < len(costs):
+        stop = max(start + 1, int(np.searchsorted(spent, spent[start] + budget, "right")) - 1)
+        yield slice(start, stop)
+        start = stop
+
+
+def add_up(group: Array, count: int, values: Array | None = None) -> Array:
+    """The sum of `values` in each of `count` groups, or each group's size."""
+    return np.bincount(group, values, count)
+
+
+def marked(rows: Array, count: int) -> Array:
+    """A mask of `count` rows that is true at `rows`."""
+    mask = np.zeros(count, bool)
+    mask[rows] = True
+    return mask
+
+
+def first_of_each(group: Array, *keys: Array) -> Array:
+    """The row that sorts first by `keys` in each group."""
+    order = np.lexsort((*keys[::-1], group))
+    return order[np.diff(group[order], prepend=-1) != 0]
+
+
+def as_xy(points: Array) -> Array:
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def as_points(xy: Array) -> Array:
+    return np.ascontiguousarray(xy, float).view(complex)[..., 0]
+
+
+# These avoid complex multiplication, whose last bit depends on the size of the arrays.
+def dot(a: Array, b: Array) -> Array:
+    return a.real * b.real + a.imag * b.imag
+
+
+def cross(a: Array, b: Array) -> Array:
+    return a.real * b.imag - a.imag * b.real
+
+
+def norm(a: Array) -> Array:
+    return np.sqrt(dot(a, a))
+
+
+def divide(top: Array, bottom: Array, otherwise: float = 0.0) -> Array:
+    """`top / bottom`, and `otherwise` where `bottom` is 0."""
+    return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=bottom != 0)

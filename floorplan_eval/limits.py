@@ -1,0 +1,13 @@
+"""The largest input that is scored. docs/limits.md says what happens past each."""
+
+FILE_BYTES = 512 * 2**20  # one file read whole, or one line of JSON Lines
+NESTING = 64
+ELEMENTS = 200_000  # walls, openings and rooms in one plan
+VERTICES = 2_000_000  # of all rooms in one plan
+COORDINATE = 1e12
+SELF_CROSSINGS = 200  # repair takes minutes on a ring of random vertices
+LABELS = 1_000  # distinct room labels, or opening types, on one side
+PAIRS = 5_000_000  # predicted and true elements that overlap, in one plan
+OWN_PAIRS = 30_000_000  # the same among all walls of a plan; these are never held at once
+ASSIGNMENT_CELLS = 16_000_000  # predicted × true openings that compete for each other
+IMAGE_PIXELS = 100_000_000

@@ -1,0 +1,65 @@
+"""Tell a plan from what merely looks like one, so that it never scores as an empty plan."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from floorplan_eval.errors import FloorplanError, name_some
+
+ELEMENT_LISTS = ("walls", "doors_windows", "rooms")
+
+_ONE_LIST = 'doors and windows go in one list, "doors_windows", each with its "type"'
+MISNAMED = {
+    "door": ("doors_windows", _ONE_LIST),
+    "doors": ("doors_windows", _ONE_LIST),
+    "window": ("doors_windows", _ONE_LIST),
+    "windows": ("doors_windows", _ONE_LIST),
+    "openings": ("doors_windows", _ONE_LIST),
+    "windows_doors": ("doors_windows", _ONE_LIST),
+    "spaces": ("rooms", 'it looks like "rooms"'),
+}
+WRAPPERS = ("predictions", "prediction", "pred", "results", "plans", "plan", "floorplan", "data")
+_OTHER_FORMATS = {
+    "COCO annotations, which are read from their file": {"images", "annotations"},
+    "a COCO result, which is read from its file": {"image_id", "category_id"},
+    "a LabelMe file, which is read from its path": {"shapes"},
+    "a Structured3D annotation, which is read from its file": {"junctions", "planes"},
+    "a detector's output: use Floorplan.from_detections": {"boxes", "labels"},
+    "GeoJSON, which is not read: pass its geometries as Shapely polygons": {"features"},
+    "MLSTRUCT-FP, which is not read: pass its rectangles to Floorplan.from_detections": {
+        "floor",
+        "rect",
+    },
+    "House-GAN++, which is not read": {"room_type", "ed_rm"},
+    "HouseExpo, which is not read": {"verts", "room_category"},
+    "ZInD, which is not read": {"redraw"},
+    "a saved evaluation: use Evaluation.load": {"floorplan_eval_format"},
+}
+
+
+def other_format(keys: Collection[Any]) -> str | None:
+    """What an object with these keys is, if it is a known other format."""
+    return next((name for name, marks in _OTHER_FORMATS.items() if marks <= set(keys)), None)
+
+
+def refuse_lookalike(fields: Mapping[Any, Any], known: Collection[str]) -> None:
+    """Raise if a plan's content seems to be under names that we would pass over."""
+    unread = [
+        key
+        for key, value in fields.items()
+        if key not in known and hasattr(value, "__len__") and not isinstance(value, str)
+    ]
+    if not any(name in fields for name in ELEMENT_LISTS):
+        if name := other_format(fields):
+            raise FloorplanError(f"this is not a plan; it looks like {name}")
+        if wrappers := [key for key in unread if key in WRAPPERS]:
+            raise FloorplanError(f'the content is wrapped in "{wrappers[0]}"; pass what is inside')
+    for key in unread:
+        meant, advice = MISNAMED.get(str(key).lower(), (None, None))
+        if meant and not len(fields.get(meant, ())):
+            raise FloorplanError(f'"{key}" is not a field; {advice}')
+    if unread and not any(name in fields for name in ELEMENT_LISTS):
+        raise FloorplanError(
+            f'a plan has "walls", "doors_windows" or "rooms"; this has {name_some(unread)}'
+        )

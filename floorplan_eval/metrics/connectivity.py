@@ -1,0 +1,71 @@
+"""Whether doors join the same rooms, to each other or to the outside, as in the truth.
+
+A link is a pair of places that at least one door joins. A predicted link is right if its rooms
+are found, and their truths are linked.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from floorplan_eval.batch.matches import Matches
+from floorplan_eval.batch.side import Side
+from floorplan_eval.geometry.arrays import Array, dot, first_of_each
+from floorplan_eval.geometry.boxes import Boxes, overlapping
+from floorplan_eval.pool import Hits, Pool, Scores, headline
+from floorplan_eval.tally import Sums
+
+_FACING = -0.7  # two edges face each other if their directions are opposite within 45°
+
+
+def _links(side: Side, tolerance: Array) -> tuple[Array, Array]:
+    """The rows of the two rooms of each link; the outside is the number of rooms."""
+    rooms, edges, outside = side.rooms, side.rooms.edges, len(side.rooms)
+    is_door = np.array([name == "door" for name in side.types], bool)
+    doors = side.openings.where(is_door[side.openings.name])
+    margin = tolerance[doors.plan]
+    reach = np.maximum(0.75 * doors.width, 3 * margin)
+    around = Boxes.around(doors.plan, doors.position, doors.position).grown(reach)
+    door, edge = overlapping(around, edges.boxes)
+    distance = edges.distance(edge, doors.position[door])
+    along, inwards = edges.locate(edge, doors.position[door])
+    abreast = (along >= -margin[door]) & (along <= edges.length[edge] + margin[door])
+    at_edge = abreast & (distance <= reach[door])
+    door, edge, distance, inwards = (each[at_edge] for each in (door, edge, distance, inwards))
+    room = rooms.shape.vertex_owner[edge]
+
+    nearest = first_of_each(door, distance)
+    # A door far inside a room, as in one that swallowed its neighbour, does not lead out of it.
+    nearest = nearest[inwards[nearest] <= np.maximum(doors.width / 4, margin)[door[nearest]]]
+    first, direction = np.full(len(doors), -1), np.zeros(len(doors), complex)
+    first[door[nearest]], direction[door[nearest]] = room[nearest], edges.axis[edge[nearest]]
+
+    facing = np.flatnonzero(dot(direction[door], edges.axis[edge]) < _FACING)
+    facing = facing[(room[facing] != first[door[facing]]) | (inwards[facing] < 0)]
+    facing = facing[first_of_each(door[facing], distance[facing])]
+    second = np.full(len(doors), outside)
+    second[door[facing]] = room[facing]
+
+    linked = (first >= 0) & (first != second)
+    return np.divmod(np.unique(_key(first[linked], second[linked], outside)), outside + 1)
+
+
+def _key(a: Array, b: Array, outside: int) -> Array:
+    return np.minimum(a, b) * (outside + 1) + np.maximum(a, b)
+
+
+def measure(matches: Matches) -> Sums:
+    pred, truth = matches.pred.rooms, matches.truth.rooms
+    own, true = _links(matches.pred, matches.tolerance), _links(matches.truth, matches.tolerance)
+    partner = np.append(matches.found_rooms.partners(len(pred)), len(truth))
+    # A room that was not found has partner -1, which makes a negative key.
+    right = np.isin(_key(partner[own[0]], partner[own[1]], len(truth)), _key(*true, len(truth)))
+    return {
+        "links/matched": matches.per_plan(pred.plan[own[0][right]]),
+        "links/predicted": matches.per_plan(pred.plan[own[0]]),
+        "links/true": matches.per_plan(truth.plan[true[0]]),
+    }
+
+
+def score(pool: Pool) -> Scores:
+    return headline(Hits.pooled(pool, "links/").scores("connectivity/"), "connectivity/f1")

@@ -1,0 +1,217 @@
+"""Every match as a table, the count of each cause of error, and what fixing it alone would gain."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from floorplan_eval.batch import outcomes
+from floorplan_eval.batch.matches import Matches, once_per_batch
+from floorplan_eval.batch.outcomes import Outcome, Outcomes
+from floorplan_eval.batch.side import Elements
+from floorplan_eval.geometry.arrays import Array, divide
+from floorplan_eval.metrics import opening_f1, wall_length
+from floorplan_eval.pool import Hits, Pool, Scores, count
+from floorplan_eval.tally import Sums, Table, Tables, Tally
+
+_SHARED = (Outcome.MISSED, Outcome.SPURIOUS, Outcome.DUPLICATE, Outcome.MISPLACED)
+CAUSES = {
+    "walls": _SHARED,
+    "openings": (*_SHARED, Outcome.WRONG_TYPE),
+    "rooms": (*_SHARED, Outcome.SPLIT, Outcome.MERGED, Outcome.WRONG_LABEL),
+}
+_ELEMENT_NAMES = ("wall", "door", "window", "opening", "room")  # saved by their place here
+
+
+def measure(matches: Matches) -> Sums:
+    judged = _judged(matches)
+    sums = {
+        **_wall_costs(matches, judged["walls"][0]),
+        **_opening_costs(matches, judged["openings"][0]),
+        **_room_costs(matches, judged["rooms"][0]),
+    }
+    for name, (_, table) in judged.items():
+        for cause in CAUSES[name]:
+            sums[f"errors/{name}/{cause.name.lower()}"] = matches.per_plan(_events(table, cause))
+    return sums
+
+
+def record(matches: Matches) -> Tables:
+    parts = [table for _, table in _judged(matches).values()]
+    return {"matches": {key: np.concatenate([each[key] for each in parts]) for key in parts[0]}}
+
+
+@once_per_batch
+def _judged(matches: Matches) -> dict[str, tuple[Outcomes, Table]]:
+    pred, truth = matches.pred, matches.truth
+    by_type = np.array([{"door": 1, "window": 2}.get(name, 3) for name in truth.types], np.int8)
+    types = by_type[np.append(pred.openings.name, truth.openings.name)]
+    result = {}
+    for name, judge, kind in (
+        ("walls", outcomes.of_walls, 0),
+        ("openings", outcomes.of_openings, types),
+        ("rooms", outcomes.of_rooms, 4),
+    ):
+        own, true, judged = getattr(pred, name), getattr(truth, name), judge(matches)
+        kinds = np.broadcast_to(kind, len(own) + len(true))
+        result[name] = judged, _rows(own, true, judged, kinds)
+    return result
+
+
+def _rows(pred: Elements, truth: Elements, judged: Outcomes, kinds: Array) -> Table:
+    """A row per prediction, and one per truth that no such row shows with its own outcome."""
+    own, true = judged.pred, judged.truth
+    shown = np.append(true.outcome, -1)[own.partner] == own.outcome
+    rest = np.setdiff1d(np.arange(len(truth)), own.partner[shown])
+    i, j = np.append(np.arange(len(pred)), true.partner[rest]), np.append(own.partner, rest)
+    # A pair is listed under its true type, and a prediction with no partner under its own.
+    kind = kinds[np.where(j >= 0, j + len(pred), i)]
+    return {
+        "plan": np.append(pred.plan, truth.plan[rest]),
+        "kind": kind.astype(np.int8),
+        "pred": np.append(pred.index, -1)[i].astype(np.int32),
+        "truth": np.append(truth.index, -1)[j].astype(np.int32),
+        "outcome": np.append(own.outcome, true.outcome[rest]),
+        "value": np.append(own.value, true.value[rest]).astype(np.float32),
+    }
+
+
+def _events(table: Table, cause: Outcome) -> Array:
+    """The plan of each error. A split room is one error, and so is one that merges several."""
+    rows = table["outcome"] == cause
+    if cause not in (Outcome.SPLIT, Outcome.MERGED):
+        return table["plan"][rows]
+    index = table["truth" if cause is Outcome.SPLIT else "pred"]
+    return np.unique(table["plan"][rows].astype(np.int64) << 32 | index[rows]) >> 32
+
+
+def _costs(
+    matches: Matches, error: str, part: str, plan: Array, cause: Array, size: Array | None = None
+) -> Sums:
+    """False positives ("fp") or negatives ("fn") of one part of `score`, by their cause."""
+    totals = matches.per_name(plan, cause.astype(np.intp), len(Outcome), size)
+    return {
+        f"cost/{error}/{each.name.lower()}/{part}": totals[each]
+        for each in Outcome
+        if each is not Outcome.CORRECT and totals[each].any()
+    }
+
+
+def _wall_costs(matches: Matches, judged: Outcomes) -> Sums:
+    pred, truth, cover = matches.pred.walls, matches.truth.walls, matches.coverage
+    unit = matches.error_unit
+    sums = {"cost/fp/duplicate/walls": matches.per_plan(truth.plan, cover.repeated) * unit}
+    for error, walls, share, verdicts in (
+        ("fp", pred, cover.pred_share, judged.pred),
+        ("fn", truth, cover.truth_share, judged.truth),
+    ):
+        # The bare end of a correct wall is missed or spurious length too.
+        cause = np.where(
+            verdicts.outcome == Outcome.MISPLACED, Outcome.MISPLACED, verdicts.unexplained
+        )
+        bare = (1 - share) * walls.line.length * unit[walls.plan]
+        sums.update(_costs(matches, error, "walls", walls.plan, cause, bare))
+    return sums
+
+
+def _opening_costs(matches: Matches, judged: Outcomes) -> Sums:
+    sums: Sums = {}
+    for error, side, verdicts in (
+        ("fp", matches.pred, judged.pred),
+        ("fn", matches.truth, judged.truth),
+    ):
+        for code, name in enumerate(side.types):
+            rows = side.openings.name == code
+            plan, cause = side.openings.plan[rows], verdicts.outcome[rows]
+            sums.update(_costs(matches, error, f"openings/{name}", plan, cause))
+    return sums
+
+
+def _room_costs(matches: Matches, judged: Outcomes) -> Sums:
+    sums: Sums = {}
+    for error, rooms, verdicts, found in (
+        ("fp", matches.pred.rooms, judged.pred, matches.found_rooms.pred),
+        ("fn", matches.truth.rooms, judged.truth, matches.found_rooms.truth),
+    ):
+        cause = verdicts.outcome.copy()
+        cause[found] = Outcome.CORRECT  # a misnamed room that counts as found costs no F1
+        sums.update(_costs(matches, error, "rooms", rooms.plan, cause))
+    return sums
+
+
+def score(pool: Pool) -> Scores:
+    keys = [f"errors/{kind}/{each.name.lower()}" for kind in CAUSES for each in CAUSES[kind]]
+    return {key: count(pool[key], -1) for key in keys}
+
+
+def _fixed(pool: Pool, hits: Hits, cause: str, part: str) -> Hits:
+    false, lost = pool[f"cost/fp/{cause}/{part}"], pool[f"cost/fn/{cause}/{part}"]
+    return Hits(hits.right + lost, hits.predicted + lost - false, hits.found + lost, hits.true)
+
+
+def causes(tally: Tally) -> list[dict[str, Any]]:
+    """Each cause that occurs, with what fixing it alone adds to `score`; the largest first."""
+    pool = Pool(tally)
+    parts = {
+        name if name in CAUSES else f"openings/{name}": hits
+        for name, hits in wall_length.score_parts(pool).items()
+    }
+    before = wall_length.mean_f1(list(parts.values())).value
+    rows = []
+    for kind, possible in CAUSES.items():
+        for cause in (each.name.lower() for each in possible):
+            after = [
+                _fixed(pool, hits, cause, part) if part.startswith(kind) else hits
+                for part, hits in parts.items()
+            ]
+            gain = float(np.nan_to_num(wall_length.mean_f1(after).value - before)[0])
+            number = int(pool[f"errors/{kind}/{cause}"][0])
+            if number or gain > 1e-9:
+                metric, own = _own_gain(pool, kind, cause)
+                row = {"kind": kind, "cause": cause, "count": number, "gain": gain}
+                rows.append({**row, "metric": metric, "metric_gain": own})
+    return sorted(rows, key=lambda row: (-row["gain"], -row["count"]))
+
+
+def _own_gain(pool: Pool, kind: str, cause: str) -> tuple[str, float]:
+    """The metric that the cause hurts most, and what it would gain."""
+    if cause == "wrong_label" and not pool["cost/fn/wrong_label/rooms"][0]:
+        share = divide(pool["errors/rooms/wrong_label"], pool["labels/found"])
+        return "rooms/label_accuracy", float(share[0])
+    options = {
+        f"{opening_f1.type_key(name)}/f1": (opening_f1.hits(pool, name), f"openings/{name}")
+        for name in opening_f1.types(pool)
+    }
+    if kind != "openings":
+        key = "walls/length_f1" if kind == "walls" else "rooms/f1"
+        options = {key: (wall_length.score_parts(pool)[kind], kind)}
+    gains = {
+        key: float(np.nan_to_num(_fixed(pool, hits, cause, part).f1.value - hits.f1.value)[0])
+        for key, (hits, part) in options.items()
+    }
+    return max(gains.items(), key=lambda item: item[1])
+
+
+def match_rows(tally: Tally, plan: int | None = None) -> list[dict[str, Any]]:
+    """The table of matches, of one plan or of all."""
+    table = tally.tables.get("matches")
+    if table is None:
+        return []
+    rows = np.arange(len(table["plan"])) if plan is None else np.flatnonzero(table["plan"] == plan)
+    rows = rows[np.lexsort([table[key][rows] for key in ("pred", "truth", "kind", "plan")])]
+    names = [each.name.lower() for each in Outcome]
+    columns = (
+        table[key][rows].tolist() for key in ("plan", "kind", "pred", "truth", "outcome", "value")
+    )
+    return [
+        {
+            "id": tally.ids[row],
+            "kind": _ELEMENT_NAMES[kind],
+            "pred": None if pred < 0 else pred,
+            "truth": None if truth < 0 else truth,
+            "outcome": names[outcome],
+            "value": None if value != value else float(f"{value:.6g}"),
+        }
+        for row, kind, pred, truth, outcome, value in zip(*columns)
+    ]

@@ -1,0 +1,66 @@
+"""How well openings are placed: errors of matches, F1 at other radii, and swapped types."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from floorplan_eval.batch.matches import Matches
+from floorplan_eval.geometry.matching import most_matches
+from floorplan_eval.metrics.opening_f1 import by_type, hits, type_key, types
+from floorplan_eval.pool import Hits, Pool, Scores, count, mean_error
+from floorplan_eval.tally import Sums
+
+RADII = (25, 50, 100, 200)  # percent of `match_radius`
+
+
+def measure(matches: Matches) -> Sums:
+    pred, truth, pairs = matches.pred.openings, matches.truth.openings, matches.openings
+    unit, every = matches.error_unit[truth.plan], np.arange(len(truth))
+    wide = pairs.take(truth.width[pairs.truth] > 0)
+    width_error = np.abs(pred.width[wide.pred] - truth.width[wide.truth]) * unit[wide.truth]
+    sums = {
+        **by_type(matches, "distance", pairs.truth, pairs.value * unit[pairs.truth]),
+        **by_type(matches, "radius", every, matches.radius[truth.plan] * unit),
+        **by_type(matches, "width_error", wide.truth, width_error),
+        **by_type(matches, "width_matched", wide.truth),
+        **by_type(matches, "width", every, truth.width * unit),
+        **by_type(matches, "with_width", every[truth.width > 0]),
+    }
+    for percent in RADII:
+        near = matches.opening_pairs(percent / 100)
+        sums.update(by_type(matches, f"within_{percent}", most_matches(near.truth, near.pred)))
+    swapped = matches.mistyped_openings
+    names = np.array(matches.truth.types, object)
+    true, predicted = names[truth.name[swapped.truth]], names[pred.name[swapped.pred]]
+    for was, taken_for in (("door", "window"), ("window", "door")):
+        rows = swapped.truth[(true == was) & (predicted == taken_for)]
+        sums[f"openings/{was}s_as_{taken_for}s"] = matches.per_plan(truth.plan[rows])
+    return sums
+
+
+def score(pool: Pool) -> Scores:
+    scores: Scores = {}
+    for name in types(pool):
+        key, found = type_key(name), hits(pool, name)
+        distance, radius, *width = (
+            pool[f"openings/{part}/{name}"]
+            for part in (
+                "distance",
+                "radius",
+                "width_error",
+                "width_matched",
+                "width",
+                "with_width",
+            )
+        )
+        scores[f"{key}/position_error"] = mean_error(distance, found.found, radius, found.true)
+        scores[f"{key}/width_error"] = mean_error(*width)
+        within = [pool[f"openings/within_{percent}/{name}"] for percent in RADII]
+        for percent, matched in zip(RADII, within):
+            at_radius = Hits.counted(matched, found.predicted, found.true)
+            scores[f"{key}/f1_by_radius/{percent}pct"] = at_radius.f1
+        mean = np.mean(within, axis=0)
+        scores[f"{key}/f1_over_radii"] = Hits.counted(mean, found.predicted, found.true).f1
+    for key in ("openings/doors_as_windows", "openings/windows_as_doors"):
+        scores[key] = count(pool[key], -1)
+    return scores

@@ -1,0 +1,92 @@
+"""How exact the rooms are: stricter IoUs, panoptic quality, corners, areas, and results by size."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from floorplan_eval.batch.matches import Matches
+from floorplan_eval.batch.side import Rooms
+from floorplan_eval.geometry.arrays import Array, divide, dot, marked
+from floorplan_eval.geometry.matching import most_matches, within
+from floorplan_eval.geometry.segments import PARALLEL
+from floorplan_eval.metrics.room_iou import hits
+from floorplan_eval.pool import Hits, Pool, Scores, headline, mean_error, ratio
+from floorplan_eval.tally import Sums
+
+IOU_THRESHOLDS = np.arange(50, 100, 5) / 100
+SIZES = ("small", "medium", "large")
+_SIZE_STEPS = (5, 15)  # square metres; without a scale, percent of the plan's true room area
+
+
+def measure(matches: Matches) -> Sums:
+    pred, truth, found = matches.pred.rooms, matches.truth.rooms, matches.found_rooms
+    plan = truth.plan[found.truth]
+    passed = np.searchsorted(IOU_THRESHOLDS, found.value, "right")
+    area_error = np.abs(pred.shape.area[found.pred] / truth.shape.area[found.truth] - 1)
+    return {
+        "rooms/thresholds_passed": matches.per_plan(plan, passed),
+        "rooms/found_iou": matches.per_plan(plan, found.value),
+        "rooms/area_error": matches.per_plan(plan, area_error),
+        **_corners(matches),
+        **_by_size(matches),
+    }
+
+
+def _corner_rows(rooms: Rooms) -> Array:
+    """The vertices at which the outline turns by more than 20°."""
+    axis, following = rooms.edges.axis, rooms.shape.following
+    return np.sort(following[dot(axis, axis[following]) < PARALLEL])
+
+
+def _corners(matches: Matches) -> Sums:
+    pred, truth = matches.pred.rooms, matches.truth.rooms
+    own, true = _corner_rows(pred), _corner_rows(truth)
+    own_plan, true_plan = pred.edges.plan[own], truth.edges.plan[true]
+    partner = matches.found_rooms.partners(len(pred))[pred.shape.vertex_owner[own]]
+    rows = np.flatnonzero(partner >= 0)
+    points = pred.shape.points[own[rows]]
+    i, j, _ = within(own_plan[rows], points, true_plan, truth.shape.points[true], matches.tolerance)
+    same_room = partner[rows[i]] == truth.shape.vertex_owner[true[j]]
+    return {
+        "corners/matched": matches.per_plan(true_plan[most_matches(j[same_room], i[same_room])]),
+        "corners/predicted": matches.per_plan(own_plan),
+        "corners/true": matches.per_plan(true_plan),
+    }
+
+
+def _by_size(matches: Matches) -> Sums:
+    """A found room has the size of its truth; a false one has its own."""
+    pred, truth, found = matches.pred.rooms, matches.truth.rooms, matches.found_rooms
+    scale, total = matches.truth.meters_per_unit, matches.per_plan(truth.plan, truth.shape.area)
+    unit = np.where(np.isnan(scale), divide(np.full(len(total), 100.0), total), scale**2)
+    own, true = (
+        np.searchsorted(_SIZE_STEPS, (each.shape.area * unit[each.plan]).round(9), "right")
+        for each in (pred, truth)
+    )
+    own[found.pred] = true[found.truth]
+    matched = marked(found.truth, len(truth))
+    totals = {
+        "matched": matches.per_name(truth.plan[matched], true[matched], len(SIZES)),
+        "predicted": matches.per_name(pred.plan, own, len(SIZES)),
+        "true": matches.per_name(truth.plan, true, len(SIZES)),
+    }
+    return {
+        f"size/{size}/{part}": each
+        for part, rows in totals.items()
+        for size, each in zip(SIZES, rows)
+    }
+
+
+def score(pool: Pool) -> Scores:
+    found, predicted, _, true = hits(pool)
+    passed, iou = pool["rooms/thresholds_passed"] / len(IOU_THRESHOLDS), pool["rooms/found_iou"]
+    scores = {
+        "rooms/f1_50_95": Hits.counted(passed, predicted, true).f1,
+        "rooms/panoptic_quality": ratio(2 * iou, predicted + true, true, predicted),
+        "rooms/segmentation_quality": ratio(iou, found, true, predicted),
+        "rooms/recognition_quality": hits(pool).f1,
+        **Hits.pooled(pool, "corners/").scores("rooms/corner_"),
+        "rooms/area_error": mean_error(pool["rooms/area_error"], found, true, true),
+        **{f"rooms/f1_by_size/{size}": Hits.pooled(pool, f"size/{size}/").f1 for size in SIZES},
+    }
+    return headline(scores, "rooms/f1_50_95", "rooms/panoptic_quality", "rooms/corner_f1")

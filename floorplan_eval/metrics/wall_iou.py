@@ -1,0 +1,36 @@
+"""Walls as rectangles, matched one to one.
+
+mean_iou = Σ matched IoU / (matched + unmatched truth + unmatched predictions)
+"""
+
+from __future__ import annotations
+
+from floorplan_eval.batch.matches import Matches
+from floorplan_eval.pool import Pool, Scores, count, headline, ratio
+from floorplan_eval.tally import Sums
+
+
+def measure(matches: Matches) -> Sums:
+    pred, truth, pairs = matches.pred.walls, matches.truth.walls, matches.walls
+    has_area = (truth.thickness > 0) | matches.settings.sequential
+    return {
+        "walls/iou": matches.per_plan(truth.plan[pairs.truth], pairs.value),
+        "walls/matched": matches.per_plan(truth.plan[pairs.truth]),
+        "walls/predicted": matches.per_plan(pred.plan),
+        "walls/true": matches.per_plan(truth.plan[has_area]),
+        "walls/true_without_area": matches.per_plan(truth.plan[~has_area]),
+    }
+
+
+def overlap_scores(pool: Pool, kind: str) -> Scores:
+    matched, predicted, true = (pool[f"{kind}/{name}"] for name in ("matched", "predicted", "true"))
+    return {
+        f"{kind}/mean_iou": ratio(pool[f"{kind}/iou"], true + predicted - matched, true, predicted),
+        f"{kind}/matched": count(matched, 1),
+        f"{kind}/unmatched": count(true - matched, -1),
+        f"{kind}/unmatched_predictions": count(predicted - matched, -1),
+    }
+
+
+def score(pool: Pool) -> Scores:
+    return headline(overlap_scores(pool, "walls"))

@@ -1,0 +1,32 @@
+"""Users' labels as they are compared, and as they appear in metric keys."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import unicodedata
+from functools import lru_cache
+
+_SAFE = re.compile(r"\w(?:[\w -]{0,58}\w)?")
+
+
+def fold(name: object) -> str:
+    """A label or type without letter case and surrounding space; no label is ""."""
+    return "" if name is None else unicodedata.normalize("NFC", str(name).strip().lower())
+
+
+def digest(text: str, size: int = 8) -> bytes:
+    """A short hash that is the same in every process."""
+    return hashlib.blake2b(text.encode(errors="backslashreplace"), digest_size=size).digest()
+
+
+@lru_cache(maxsize=4096)
+def key_part(name: str) -> str:
+    """One segment of a metric key that MLflow, W&B and file systems all accept.
+
+    A name that had to change gets a hash, so that "a/b" and "a.b" stay apart.
+    """
+    if _SAFE.fullmatch(name):
+        return name
+    readable = re.sub(r"\W+", "_", name)[:40].strip("_")
+    return f"{readable or 'label'}-{digest(name, 3).hex()}"

@@ -1,0 +1,79 @@
+"""A truth that is read and checked once, and used every epoch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from floorplan_eval.batch.flat import FlatPlan, flatten
+from floorplan_eval.batch.truth import Truth, pack_truth
+from floorplan_eval.errors import FloorplanError, located
+from floorplan_eval.formats.entry import Entry, ReadOptions, Source
+from floorplan_eval.ids import IdIndex
+from floorplan_eval.pairing import ids_of
+from floorplan_eval.schema import Floorplan
+from floorplan_eval.sources import as_path, load_plan, open_source, place_of
+
+
+class Ready(NamedTuple):
+    """An entry of a prepared truth."""
+
+    id: str | None
+    where: str
+    row: int
+    plan: Floorplan
+    flat: FlatPlan
+
+    def load(self) -> Floorplan:
+        return self.plan
+
+
+class PreparedTruth:
+    """What `prepare_truth` returns. Pass it wherever a truth is taken."""
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        entries: list[Entry] = []
+        for row, entry in enumerate(source.entries):
+            plan = load_plan(entry)
+            with located(place_of(entry)):
+                entries.append(Ready(entry.id, entry.where, row, plan, flatten(plan)))
+        self._source, self._path = source._replace(entries=entries), options.truth
+        self._ids = ids_of(self._source, "truth")
+        self._packed: dict[tuple[Any, ...], Truth] = {}
+
+    def __len__(self) -> int:
+        return len(self._source.entries)
+
+    def __repr__(self) -> str:
+        return f"<PreparedTruth of {len(self):,} plans>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_packed": {}}
+
+    @cached_property
+    def _index(self) -> IdIndex:
+        if self._ids is None:
+            raise FloorplanError(
+                "batches look the prepared truth up by id, but its plans have none"
+            )
+        return IdIndex(self._ids)
+
+    def _pack(self, entries: Sequence[Ready], keep_order: bool) -> Truth:
+        """Validation brings the same batches every epoch, so their arrays are kept."""
+        key = (keep_order, *(entry.row for entry in entries))
+        if key not in self._packed:
+            if sum(len(each) - 1 for each in self._packed) >= 2 * len(self):
+                self._packed.clear()
+            self._packed[key] = pack_truth([entry.flat for entry in entries], keep_order=keep_order)
+        return self._packed[key]
+
+
+def prepare_truth(truth: Any, *, format: str | None = None, classes: Any = None) -> PreparedTruth:
+    """Read, check and copy the truth once, so that each epoch pays only for its predictions."""
+    if isinstance(truth, PreparedTruth):
+        return truth
+    options = ReadOptions(format, classes)
+    return PreparedTruth(
+        open_source(truth, "truth", options), options._replace(truth=as_path(truth))
+    )

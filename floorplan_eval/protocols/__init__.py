@@ -1,0 +1,39 @@
+"""One module per published benchmark. Each lists its variants in `PROTOCOLS`."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from floorplan_eval.errors import FloorplanError
+from floorplan_eval.pool import Pool, Scores
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str  # the value of `protocol=`
+    version: str  # of the official evaluator that it agrees with
+    measure: Callable[[Any, Any], dict[str, float]]  # one plan's sums; a missing prediction is None
+    score: Callable[[Pool], Scores]
+    fingerprint: Callable[[Any], int]  # 64 bits of what it reads of a truth beyond the core's
+    columns: Mapping[str, str]  # the papers' headings and our keys, in the papers' order
+    main_key: str  # what ranks plans and steps when there is no `score`
+    notes: Callable[[Pool], list[str]] = lambda pool: []
+    label_maps: bool = False  # it takes label maps as they come, and no other metric runs
+    format: str | None = None  # how paths are read unless the user says otherwise
+
+
+@cache
+def _all() -> dict[str, Protocol]:
+    modules = (import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__))
+    return {each.name: each for module in modules for each in getattr(module, "PROTOCOLS", ())}
+
+
+def find_protocol(name: str | None) -> Protocol | None:
+    if name is not None and name not in _all():
+        raise FloorplanError(f"protocol must be one of {', '.join(_all())}, not {name!r}")
+    return None if name is None else _all()[name]

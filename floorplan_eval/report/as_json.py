@@ -1,0 +1,26 @@
+"""The report for programs: the keys of `ritn3d-floorplan-eval`, and ours beside them."""
+
+from __future__ import annotations
+
+import json
+
+from floorplan_eval.formulas import scores_geometry
+from floorplan_eval.protocols import find_protocol
+from floorplan_eval.report import classic, tables
+from floorplan_eval.results import Results
+
+
+def render(results: Results) -> str:
+    protocol = find_protocol(results.settings.protocol)
+    document = {
+        **(classic.core_results(results.total) if scores_geometry(results.settings) else {}),
+        **tables.all_tables(results),
+        "metrics": results.metrics,
+        "notes": results.notes,
+        "settings": results.signature,
+        **({"protocol": {"name": protocol.name, "version": protocol.version}} if protocol else {}),
+        "version": results.version,
+        "fingerprint": results.fingerprint,
+        "per_plan": results.per_plan,
+    }
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"

@@ -1,0 +1,97 @@
+"""The report that trackers show and the command prints: the score, what to fix, then details."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from floorplan_eval.formulas import scores_geometry
+from floorplan_eval.report import as_paper, classic, tables
+from floorplan_eval.report.text import escaped, markdown_table
+from floorplan_eval.results import Results
+from floorplan_eval.settings import Settings
+
+_BIGGEST_CAUSES, _WORST_PLANS, _WIDEST_MATRIX = 6, 5, 24
+_CONFIDENCE = ("/ap", "/ap50", "/best_f1", "/best_threshold")
+_IN_OTHER_SECTIONS = ("errors/", "plans/", "geometry/", "rooms/iou_by_label/", "rooms/f1_by_label/")
+
+
+def render(results: Results) -> str:
+    return "\n\n".join(_blocks(results)) + "\n"
+
+
+def _blocks(results: Results) -> Iterator[str]:
+    metrics, found = results.metrics, tables.all_tables(results)
+    plans = f"{metrics['plans/count']:,} plan{'' if metrics['plans/count'] == 1 else 's'}"
+    yield classic.TITLE
+    if "score" in metrics:
+        yield f"**Score: {metrics['score']:.3f}** on {plans}. It is the mean of:"
+        yield markdown_table([{key: metrics[key] for key in tables.SCORE_PARTS if key in metrics}])
+    else:
+        yield f"Scored on {plans}."
+    yield from (f"> {escaped(note)}" for note in results.notes)
+    if results.settings.protocol:
+        yield f"## Protocol\n\n{as_paper.render(results).strip()}"
+    if "causes" in found:
+        yield "## What to fix\n\nThe gain is what fixing that cause alone would add."
+        yield markdown_table([_cause(row) for row in found["causes"][:_BIGGEST_CAUSES]])
+    if len(results.tally) > 1:
+        yield f"## Worst plans\n\n{markdown_table(tables.worst_plans(results, _WORST_PLANS))}"
+    if scores_geometry(results.settings):
+        yield from _core(results)
+    if "labels" in found:
+        yield f"## Rooms by label\n\n{markdown_table(found['labels'])}"
+    if 0 < len(found.get("confusion", [{}])[0]) <= _WIDEST_MATRIX:
+        yield "## Label confusion\n\nColumns are predicted labels."
+        yield markdown_table(found["confusion"])
+    if "slices" in found:
+        yield "## Slices\n\nSize is the number of true walls, openings and rooms."
+        yield markdown_table(found["slices"])
+    yield f"## All scores\n\n{markdown_table(_details(results))}"
+    yield f"## Settings\n\n{escaped(settings_line(results))}"
+
+
+def _cause(row: dict[str, object]) -> dict[str, object]:
+    return {
+        "Cause": f"{row['kind']}: {row['cause']}".replace("_", " "),
+        "Count": row["count"],
+        "Gain in score": f"{row['gain']:+.3f}",
+        "Largest gain": f"{row['metric_gain']:+.3f} in {row['metric']}",
+    }
+
+
+def _core(results: Results) -> Iterator[str]:
+    core, total = classic.core_results(results.total), results.total
+
+    def unless_present(name: str, *sums: str) -> list[str]:
+        absent = not any(total[each][0] for each in sums)
+        return [f"Neither side has {name}: the 1.000 above is a convention, not a result."] * absent
+
+    yield classic.overlap_section("Walls", core["walls"])
+    yield from unless_present("walls", "walls/true", "walls/predicted")
+    yield classic.openings_section(core["doors_windows"])
+    for name in ("door", "window"):
+        yield from unless_present(f"{name}s", f"openings/true/{name}", f"openings/predicted/{name}")
+    yield classic.overlap_section("Rooms", core["rooms"])
+    yield from unless_present("rooms", "rooms/true", "rooms/predicted")
+
+
+def _details(results: Results) -> list[dict[str, object]]:
+    hidden = () if tables.has_confidences(results) else _CONFIDENCE
+    rows = [
+        {"Metric": key, "Value": value}
+        for key, value in results.metrics.items()
+        if not key.startswith(_IN_OTHER_SECTIONS) and not key.endswith(hidden)
+    ]
+    return rows or [{"Metric": "plans/count", "Value": len(results.tally)}]
+
+
+def settings_line(results: Results) -> str:
+    """The settings that are not the default, the version and the truth's fingerprint."""
+    default = Settings().signature()
+    changed = [
+        f"{name}={value}" for name, value in results.signature.items() if value != default[name]
+    ]
+    return (
+        f"{'; '.join(changed) or 'Defaults'}. floorplan-eval {results.version}, "
+        f"truth fingerprint {results.fingerprint}."
+    )

@@ -1,0 +1,78 @@
+"""The small tables that reports and trackers show beside the scalars."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from floorplan_eval.metrics import confidence, errors, labels, room_iou
+from floorplan_eval.names import key_part
+from floorplan_eval.protocols import find_protocol
+from floorplan_eval.results import BY_SIZE, Results
+
+Table = list[dict[str, Any]]
+
+SCORE_PARTS = ("walls/length_f1", "door/f1", "window/f1", "opening/f1", "rooms/f1")
+_MOST_SLICES = 20  # a field with more values, such as a path, is no grouping
+_MOST_FIELDS = 6
+
+
+def main_keys(results: Results) -> list[str]:
+    """The few scores that stand for a plan or a slice."""
+    protocol = find_protocol(results.settings.protocol)
+    walls = "score" if "score" in results.metrics else "walls/mean_iou"
+    own = [key for key in results.metrics if key.startswith("custom/")]
+    wanted = [walls, *SCORE_PARTS, *([protocol.main_key] if protocol else []), *own]
+    return [key for key in wanted if key in results.metrics]
+
+
+def by_label(results: Results) -> Table:
+    rows = []
+    for label in room_iou.labels(results.total):
+        hits = room_iou.label_hits(results.total, label)
+        scores = {name: float(each.value[0]) for name, each in hits.scores("").items()}
+        iou = results.metrics[f"rooms/iou_by_label/{key_part(label)}"]
+        counts = {"true": int(hits.true[0]), "predicted": int(hits.predicted[0])}
+        rows.append({"label": label, **counts, "iou": iou, **scores})
+    return rows
+
+
+def worst_plans(results: Results, count: int) -> Table:
+    keys = ["id", *main_keys(results)]
+    return [{key: row[key] for key in keys} for row in results.rows_of(results.worst_first[:count])]
+
+
+def slices(results: Results) -> Table:
+    """The main scores by plan size, and by each `meta` field that groups the plans."""
+    meta, keys = results.tally.meta, ["plans/count", *main_keys(results)]
+    grouping = [
+        name
+        for name in results.meta_fields
+        if 1 < len({each.get(name) for each in meta}) <= min(_MOST_SLICES, len(meta) - 1)
+    ]
+    rows = []
+    for name in dict.fromkeys([BY_SIZE, *grouping[:_MOST_FIELDS]]):
+        found = results.slices(name)
+        if len(found) > 1:
+            rows += [
+                {"by": name, "slice": row["slice"], **{key: row[key] for key in keys}}
+                for row in found
+            ]
+    return rows
+
+
+def has_confidences(results: Results) -> bool:
+    return bool(results.total["confidence/scored"][0])
+
+
+def all_tables(results: Results) -> dict[str, Table]:
+    """By name; one with no rows is left out."""
+    tally = results.tally
+    tables = {
+        "metrics": [{"metric": key, "value": value} for key, value in results.metrics.items()],
+        "causes": errors.causes(tally),
+        "labels": by_label(results),
+        "confusion": labels.confusion(tally) if room_iou.labels(results.total) else [],
+        "curves": confidence.curves(tally) if has_confidences(results) else [],
+        "slices": slices(results),
+    }
+    return {name: rows for name, rows in tables.items() if rows}

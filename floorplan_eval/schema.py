@@ -1,0 +1,102 @@
+"""A floor plan: the one shape that every input is read into."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, is_dataclass
+from typing import Any
+
+from floorplan_eval import elements, fields, limits
+from floorplan_eval.elements import DoorOrWindow, Room, Wall
+from floorplan_eval.errors import FloorplanError
+from floorplan_eval.fields import Point
+from floorplan_eval.lookalikes import ELEMENT_LISTS, refuse_lookalike
+from floorplan_eval.names import fold
+
+KINDS = ("walls", "doors", "windows", "rooms")
+
+
+@dataclass
+class Floorplan:
+    """One plan, predicted or true. docs/schema.md describes the fields."""
+
+    walls: list[Wall] = field(default_factory=list)
+    doors_windows: list[DoorOrWindow] = field(default_factory=list)
+    rooms: list[Room] = field(default_factory=list)
+    image_size: tuple[float, float] | None = None
+    id: str | None = None
+    meters_per_unit: float | None = None
+    image: str | None = None
+    meta: dict[str, Any] = field(default_factory=dict)
+    outline: list[Point] | None = None
+    omits: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+
+    @classmethod
+    def from_dict(cls, d: Mapping[str, Any]) -> Floorplan:
+        """Check and copy a plan. Broken geometry passes; a wrong structure raises."""
+        given = fields.record(d, tuple(PLAN_FIELDS), "")
+        refuse_lookalike(given, PLAN_FIELDS)
+        return cls(**elements.convert(given, PLAN_FIELDS, (), ""))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The plan as JSON values, without the fields that are absent."""
+        header = [name for name in PLAN_FIELDS if name not in ELEMENT_LISTS]
+        values = {name: _written(getattr(self, name)) for name in header}
+        return {
+            **{name: value for name, value in values.items() if value or value == ""},
+            "walls": _written(self.walls),
+            "doors_windows": _written(self.doors_windows),
+            "rooms": _written(self.rooms),
+        }
+
+
+def _written(value: Any) -> Any:
+    if is_dataclass(value):
+        written = {name: _written(each) for name, each in vars(value).items()}
+        return {
+            name: each
+            for name, each in written.items()
+            if each is not None and each is not False and (name, each) != ("holes", [])
+        }
+    value = fields.plain(value)
+    return [_written(each) for each in value] if isinstance(value, (list, tuple)) else value
+
+
+def _listed(value: Any, path: str) -> list[tuple[Any, str]]:
+    found = fields.items(value, path)
+    if len(found) > limits.ELEMENTS:
+        raise FloorplanError(f"{path} has {len(found):,} entries; the limit is {limits.ELEMENTS:,}")
+    return [(each, f"{path}[{i}]") for i, each in enumerate(found)]
+
+
+def _omits(value: Any, path: str) -> tuple[str, ...]:
+    names = {fold(name) for name in fields.items(value, path)}
+    if not names <= set(KINDS):
+        raise fields.wrong(path, f"a list drawn from {', '.join(KINDS)}", value)
+    return tuple(kind for kind in KINDS if kind in names)
+
+
+def _image(value: Any, path: str) -> str | None:
+    # A data loader's sample often holds the picture itself under this name.
+    return os.fsdecode(value) if isinstance(value, (str, os.PathLike)) else None
+
+
+PLAN_FIELDS: elements.Readers = {
+    "walls": lambda value, path: [elements.read_wall(*each) for each in _listed(value, path)],
+    "doors_windows": lambda value, path: [
+        elements.read_opening(*each) for each in _listed(value, path)
+    ],
+    "rooms": lambda value, path: [
+        room for each in _listed(value, path) for room in elements.read_rooms(*each)
+    ],
+    "id": fields.text,
+    "image_size": fields.size,
+    "meters_per_unit": fields.positive,
+    "image": _image,
+    "meta": fields.free_values,
+    "outline": fields.ring,
+    "omits": _omits,
+    "left_out": lambda value, path: tuple(fields.text(*each) for each in _listed(value, path)),
+}

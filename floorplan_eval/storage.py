@@ -1,0 +1,109 @@
+"""The saved form of an evaluation: JSON, with arrays as compressed bytes.
+
+It holds sums, not formulas, so a later release reads it by scoring the same sums. "metrics" is
+there for other programs. docs/architecture.md describes the layout.
+"""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from floorplan_eval.errors import FloorplanError, located
+from floorplan_eval.geometry.arrays import Array
+from floorplan_eval.results import Results
+from floorplan_eval.tally import Tally
+
+FORMAT = 1
+_MARK = "floorplan_eval_format"
+
+
+def to_json(results: Results) -> str:
+    tally = results.tally
+    document = {
+        _MARK: FORMAT,
+        "version": results.version,
+        "settings": results.signature,
+        "metrics": results.metrics,
+        "notes": results.notes,
+        "skipped": results.skipped,
+        "ids": tally.ids,
+        "meta": tally.meta,
+        "fingerprints": _encoded(tally.fingerprints),
+        "sums": {name: _encoded(column) for name, column in sorted(tally.sums.items())},
+        "tables": {
+            name: {key: _encoded(column) for key, column in table.items()}
+            for name, table in sorted(tally.tables.items())
+        },
+    }
+    return json.dumps(document)
+
+
+def read_results(path: Path) -> Results:
+    with located(str(path)):
+        try:
+            return from_json(path.read_bytes())
+        except OSError as error:
+            raise FloorplanError(f"cannot be read: {error.strerror}") from None
+
+
+def from_json(data: bytes | str) -> Results:
+    try:
+        document = json.loads(data)
+        if not isinstance(document, dict) or _MARK not in document:
+            raise FloorplanError("is not a saved evaluation; Evaluation.save and --save write one")
+        if document[_MARK] > FORMAT:
+            raise FloorplanError(
+                f"was saved by floorplan-eval {document['version']} in a newer format; upgrade"
+            )
+        return _results(document)
+    except FloorplanError:
+        raise
+    except (
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        zlib.error,
+    ) as error:
+        raise FloorplanError(f"is not a saved evaluation, or is damaged ({error!r:.120})") from None
+
+
+def _results(document: dict[str, Any]) -> Results:
+    tally = Tally(
+        document["ids"],
+        document["meta"],
+        _decoded(document["fingerprints"]),
+        {name: _decoded(column) for name, column in document["sums"].items()},
+        {
+            name: {key: _decoded(column) for key, column in table.items()}
+            for name, table in document["tables"].items()
+        },
+    )
+    if {len(tally.meta), len(tally.fingerprints), *map(len, tally.sums.values())} != {len(tally)}:
+        raise ValueError("its columns differ in length")
+    notes = tuple(document["notes"])
+    return Results(document["settings"], tally, document["skipped"], notes, document["version"])
+
+
+def _encoded(column: Array) -> dict[str, Any]:
+    if column.dtype == object:
+        code: dict[str, int] = {}
+        codes = np.array([code.setdefault(text, len(code)) for text in column], np.int32)
+        return {"texts": list(code), **_encoded(codes)}
+    data = base64.b64encode(zlib.compress(column.tobytes(), 1)).decode()
+    return {"type": column.dtype.str, "shape": column.shape, "data": data}
+
+
+def _decoded(column: dict[str, Any]) -> Array:
+    kind, shape = np.dtype(column["type"]), column["shape"]
+    size = int(np.prod(shape)) * kind.itemsize
+    data = zlib.decompressobj().decompress(base64.b64decode(column["data"]), size + 1)
+    values = np.frombuffer(data, kind).reshape(shape)
+    return np.array(column["texts"], object)[values] if "texts" in column else values
