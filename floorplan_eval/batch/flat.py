@@ -19,6 +19,7 @@ from floorplan_eval.schema import PLAN_FIELDS, Floorplan
 _NAN = math.nan
 _NO_MARKS = struct.pack("2d", _NAN, 0)
 _SEQUENCES = (list, tuple)
+_HEADER = PLAN_FIELDS.keys() - {*ELEMENT_LISTS, "pixels"}  # a buffer must not hold whole masks
 _WALL_KEYS = frozenset(elements.WALL_FIELDS)
 _OPENING_KEYS = frozenset(elements.OPENING_FIELDS)
 _ROOM_KEYS = frozenset(elements.ROOM_FIELDS)
@@ -70,7 +71,7 @@ def _flatten(plan: Any) -> FlatPlan:
     header = {
         name: PLAN_FIELDS[name](value, name)
         for name, value in given.items()
-        if name not in ELEMENT_LISTS and value is not None and name in PLAN_FIELDS
+        if name in _HEADER and value is not None
     }
     walls, openings, rooms = (_as_dicts(given.get(name)) for name in ELEMENT_LISTS)
     return FlatPlan(Floorplan(**header), *_walls(walls), *_openings(openings), *_rooms(rooms))
