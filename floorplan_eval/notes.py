@@ -34,10 +34,10 @@ def warnings_about(total: Pool, settings: Settings) -> list[str]:
             "Doors seem to be boxed by their swing on one side only. "
             "door_swings=True scores them against doors that are marked by their gap."
         )
-    return notes + _about_names(total, settings)
+    return notes + _about_labels(total, settings) + _about_types(total)
 
 
-def _about_names(total: Pool, settings: Settings) -> list[str]:
+def _about_labels(total: Pool, settings: Settings) -> list[str]:
     notes = []
     own, true = room_iou.labels(total, "predicted"), room_iou.labels(total)
     if (
@@ -49,6 +49,11 @@ def _about_names(total: Pool, settings: Settings) -> list[str]:
             f"The two sides share no room label: the predictions have {name_some(own) or 'none'}, "
             f"the truth has {name_some(true)}. label_map translates between them."
         )
+    return notes
+
+
+def _about_types(total: Pool) -> list[str]:
+    notes = []
     own, true = (set(opening_f1.types(total, side)) for side in ("predicted", "true"))
     if ("opening" in own) != ("opening" in true) and total.names("openings/predicted/"):
         notes.append(

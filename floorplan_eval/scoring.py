@@ -25,7 +25,7 @@ from floorplan_eval.protocols import find_protocol
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.settings import Settings
 from floorplan_eval.sources import place_of
-from floorplan_eval.tally import Sums, Tally
+from floorplan_eval.tally import Sums, Tables, Tally
 
 _BATCH_PLANS, _BATCH_BYTES = 256, 1 << 20
 _EMPTY = flatten({})
@@ -65,7 +65,7 @@ class Reader:
         sums: dict[str, float] = {"plans/missing": 1} if pair.pred is None else {}
         fingerprint = 0
         if self.geometry and (self.protocol or self.settings.custom):
-            pred = None if pair.pred is None else Floorplan.from_dict(pred)
+            pred = None if pred is None else Floorplan.from_dict(pred)
             truth = Floorplan.from_dict(truth)
         if isinstance(truth, Floorplan) or self.protocol:
             with located(where if pair.pred is None else f"{place_of(pair.pred)} against {where}"):
@@ -133,7 +133,7 @@ class Scorer:
         sums: Sums = {"plans/count": np.ones(len(batch), np.int32)}
         for name in {name for pair in batch for name in pair.sums}:
             sums[name] = np.array([pair.sums.get(name, 0) for pair in batch], float)
-        tables = {}
+        tables: Tables = {}
         if scores_geometry(settings):
             ready = [pair.ready for pair in batch if pair.ready]
             if self.prepared and len(ready) == len(batch):
@@ -163,7 +163,7 @@ def _compact(sums: Sums) -> Sums:
     }
 
 
-def _compact_tables(tables: dict[str, Sums]) -> dict[str, Sums]:
+def _compact_tables(tables: Tables) -> Tables:
     return {name: {**each, "plan": each["plan"].astype(np.int32)} for name, each in tables.items()}
 
 

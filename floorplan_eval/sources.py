@@ -43,8 +43,10 @@ def _members(plans: Any, name: str, options: ReadOptions) -> Iterator[Entry]:
 
 def place_of(entry: Entry) -> str:
     """The file and the plan, for errors."""
-    where = entry.where
-    return where if entry.id is None or entry.id in where else f"{where} (plan {entry.id!r})"
+    where, name = entry.where, entry.id
+    if name is None or where.endswith((f"[{name!r}]", f"{os.sep}{name}.json")):
+        return where
+    return f"{where} (plan {name!r})"
 
 
 def load_plan(entry: Entry) -> Floorplan:

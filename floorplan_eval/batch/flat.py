@@ -74,7 +74,9 @@ def _flatten(plan: Any) -> FlatPlan:
         if name in _HEADER and value is not None
     }
     walls, openings, rooms = (_as_dicts(given.get(name)) for name in ELEMENT_LISTS)
-    return FlatPlan(Floorplan(**header), *_walls(walls), *_openings(openings), *_rooms(rooms))
+    return FlatPlan._make(
+        (Floorplan(**header), *_walls(walls), *_openings(openings), *_rooms(rooms))
+    )
 
 
 def _as_dicts(listed: Any) -> Sequence[Mapping[str, Any]]:

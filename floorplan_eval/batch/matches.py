@@ -134,9 +134,9 @@ class Matches:
     @cached_property
     def openings(self) -> Pairs:
         pairs = self.opening_pairs()
-        if self.settings.sequential:
+        if self.settings.sequential:  # each prediction takes the first free truth, not the nearest
             return pairs.take(
-                greedy(pairs.pred, pairs.truth, np.lexsort((pairs.value, pairs.pred)))
+                greedy(pairs.pred, pairs.truth, np.lexsort((pairs.truth, pairs.pred)))
             )
         return self.nearest(pairs)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -32,10 +32,9 @@ class Elements:
         return len(self.plan)
 
     def take(self: Some, rows: Array) -> Some:
-        values = (getattr(self, field.name) for field in dataclasses.fields(self))
-        return type(self)(
-            *(each.take(rows) if isinstance(each, Polygons) else each[rows] for each in values)
-        )
+        values = [getattr(self, field.name) for field in dataclasses.fields(self)]
+        taken: list[Any] = [v.take(rows) if isinstance(v, Polygons) else v[rows] for v in values]
+        return type(self)(*taken)
 
     def where(self: Some, mask: Array) -> Some:
         return self if mask.all() else self.take(np.flatnonzero(mask))

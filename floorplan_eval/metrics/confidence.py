@@ -23,6 +23,7 @@ from floorplan_eval.tally import Sums, Table, Tables, Tally, select
 _RECALLS = np.linspace(0, 1, 101)
 _RESAMPLED_POINTS = 200  # a bootstrap sample's curve has at most this many
 _DRAWN_POINTS = 100
+_NO_DETECTIONS: Table = {"plan": np.zeros(0, int), "score": np.zeros(0), "hits": np.zeros(0, int)}
 
 
 def _scores(pred: Elements) -> Array:
@@ -61,8 +62,7 @@ class _Curves:
     """The points of one kind's curve in each group of a pool, highest score first."""
 
     def __init__(self, pool: Pool, name: str, true: Array) -> None:
-        none = np.zeros(0, np.intp)
-        table = pool.tally.tables.get(name, {"plan": none, "score": none * 1.0, "hits": none})
+        table = pool.tally.tables.get(name, _NO_DETECTIONS)
         self.pool, self.true = pool, true
         group = pool.group[table["plan"]]
         order = np.lexsort((-table["score"], group))

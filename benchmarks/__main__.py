@@ -1,0 +1,38 @@
+"""`python -m benchmarks [NAME ...]` prints the tables of docs/performance.md."""
+
+from __future__ import annotations
+
+import os
+import platform
+import sys
+import warnings
+from importlib import import_module
+
+os.environ.update(
+    OMP_NUM_THREADS="1",
+    OPENBLAS_NUM_THREADS="1",
+    WANDB_MODE="offline",
+    WANDB_ERROR_REPORTING="false",
+    MLFLOW_DISABLE_TELEMETRY="true",
+)
+
+TITLES = {
+    "against_peer": "Against the peer",
+    "scale": "Size and memory",
+    "evaluator": "Evaluator",
+    "masks": "Masks",
+    "protocols": "Protocols",
+    "comparing": "Comparing",
+    "trackers": "Trackers",
+}
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or list(TITLES)
+    if not set(names) <= set(TITLES):
+        sys.exit(f"Choose from: {', '.join(TITLES)}")
+    warnings.simplefilter("ignore")
+    print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores")
+    for name in names:
+        print(f"\n## {TITLES[name]}\n\n| Work | Measured | Goal |\n|---|---|---|")
+        for row in import_module(f"benchmarks.{name}").rows():
+            print(f"| {' | '.join(row)} |", flush=True)

@@ -1,0 +1,106 @@
+"""Large plans, large sets, workers and start-up. Memory is measured in a process of its own."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.hard_plans import storey
+from benchmarks.measuring import ROOT, Row, least_seconds
+from examples.generated_plans import make_plan, predict
+from floorplan_eval import evaluate
+
+_ALONE = """
+import resource, sys, time, warnings
+from benchmarks.hard_plans import *
+from floorplan_eval import FloorplanError, evaluate
+warnings.simplefilter("ignore")
+sides, start, outcome = {}, time.process_time(), ""
+try:
+    evaluate(*sides).metrics
+except FloorplanError:
+    outcome = "refused after "
+if sys.platform == "linux":  # there, ru_maxrss starts from the parent's
+    peak = 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+else:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(f"{{outcome}}{{time.process_time() - start:.1f}} s, {{peak / 1e6:.0f}} MB")
+"""
+
+
+def _python(*arguments: str) -> str:
+    return subprocess.check_output([sys.executable, *arguments], cwd=ROOT, text=True).strip()
+
+
+def _alone(sides: str) -> str:
+    return _python("-c", _ALONE.format(f"({sides})"))
+
+
+def _write_sets(folder: Path, count: int) -> tuple[str, str]:
+    """The same thousand pairs again and again, under new ids."""
+    truth = [make_plan(seed) for seed in range(1000)]
+    paths = str(folder / f"pred-{count}.jsonl"), str(folder / f"truth-{count}.jsonl")
+    for path, plans in zip(paths, (list(map(predict, truth)), truth)):
+        with open(path, "w") as file:
+            for row in range(count):
+                print(json.dumps({**plans[row % 1000], "id": f"plan-{row}"}), file=file)
+    return paths
+
+
+def rows() -> Iterator[Row]:
+    bounded = "seconds, under 500 MB"
+    yield "One plan of 10,000 walls and 1,000 rooms", _alone("storey(1000)"), bounded
+    traced = "traced_rooms(5000, 0), traced_rooms(5000, 1)"
+    yield "20 rooms of 5,000 vertices", _alone(traced), bounded
+    yield "3,000 walls, doors and rooms piled up", _alone("pile(3000), pile(1)"), "bounded memory"
+    yield "20,000 of each", _alone("pile(20000), pile(1)"), "refused quickly"
+
+    small, large = (storey(rooms) for rooms in (100, 1000))
+    growth = least_seconds(lambda: evaluate(*large).metrics) / least_seconds(
+        lambda: evaluate(*small).metrics
+    )
+    yield "Ten times the elements (1,000 to 10,000 walls)", f"{growth:.1f}× the time", "at most 12×"
+
+    with tempfile.TemporaryDirectory() as folder:
+        few, many = (_write_sets(Path(folder), count) for count in (1000, 10_000))
+        short, long = (
+            least_seconds(lambda p=paths: evaluate(*p).metrics, 2) for paths in (few, many)
+        )
+        yield (
+            "Ten times the plans (1,000 to 10,000)",
+            f"{long / short:.1f}× the time",
+            "at most 12×",
+        )
+        one, two = (
+            least_seconds(
+                lambda n=workers: evaluate(*many, workers=n).metrics, 2, time.perf_counter
+            )
+            for workers in (1, 2)
+        )
+        yield (
+            "Two workers on 10,000 plans in files, wall time",
+            f"{one / two:.2f}× as fast",
+            "at least 1.6×",
+        )
+        streamed = _alone(repr(_write_sets(Path(folder), 100_000)))
+        yield "100,000 plans from JSON Lines", streamed, "under 500 MB"
+
+    def started(*arguments: str) -> float:
+        return least_seconds(lambda: _python(*arguments), 10, time.perf_counter)
+
+    base = started("-c", "import numpy, shapely, click")
+    for work, arguments in (
+        ("`import floorplan_eval`", ("-c", "import floorplan_eval")),
+        ("`from floorplan_eval import evaluate`", ("-c", "from floorplan_eval import evaluate")),
+        ("`floorplan-eval --help`", ("-m", "floorplan_eval", "--help")),
+    ):
+        yield (
+            work,
+            f"{started(*arguments) / base:.2f}× importing NumPy, Shapely and Click",
+            "within 1.5×",
+        )
