@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable
+import os
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from floorplan_eval import distributed
-from floorplan_eval.errors import FloorplanError, FloorplanWarning, name_some
+from floorplan_eval import distributed, fields
+from floorplan_eval.errors import FloorplanError, name_some
 from floorplan_eval.evaluating import open_sides
 from floorplan_eval.evaluation import Evaluation
 from floorplan_eval.finishing import finish
-from floorplan_eval.pairing import Pair, ids_of, look_up, pair_up
+from floorplan_eval.formats.entry import Entry, Source
+from floorplan_eval.pairing import Pair, pair_up
 from floorplan_eval.prepared import PreparedTruth, prepare_truth
-from floorplan_eval.scoring import Reader, Scorer
+from floorplan_eval.protocols import find_protocol
+from floorplan_eval.scoring import Copied, Reader, Scorer
 from floorplan_eval.settings import read_settings
 from floorplan_eval.tally import Tally
 
@@ -25,68 +25,64 @@ class Evaluator:
 
     With a `truth`, each batch of predictions looks its plans up in it by id. The settings are
     those of `evaluate`.
+
+    >>> room = {"rooms": [{"polygon": [[0, 0], [2, 0], [2, 2], [0, 2]]}]}
+    >>> evaluator = Evaluator()
+    >>> evaluator.update([room], [room])
+    >>> evaluator.update([{}], [room])
+    >>> evaluator.compute().metrics["rooms/mean_iou"]
+    0.5
     """
 
     def __init__(self, truth: Any = None, **settings: Any) -> None:
-        self._settings = read_settings(settings)
+        self._settings = chosen = read_settings(settings)
+        self._reader = Reader(chosen)
         self._truth = None
         if truth is not None:
-            format = self._settings.truth_format or self._settings.format
-            self._truth = prepare_truth(truth, format=format, classes=self._settings.classes)
-        self._reader = Reader(self._settings)
+            protocol = find_protocol(chosen.protocol)
+            format = chosen.truth_format or chosen.format or (protocol.format if protocol else None)
+            self._truth = prepare_truth(truth, format=format, classes=chosen.classes)
         self.reset()
 
     def reset(self) -> None:
-        """Forget every batch. The settings and a prepared truth stay."""
-        self._scorer = Scorer(self._settings, self._truth)
+        """Forget every batch. The settings stay, and so does a truth given with them."""
+        self._scorer = Scorer(self._settings)
+        self._gathered: list[Tally] = []  # every rank has these, so they are not sent again
         self._seen: set[str] = set()
-        self._skipped = 0
-        self._strays: set[str] = set()  # ids that a prepared truth does not have
-        self._gathered = False
-
-    def __len__(self) -> int:
-        """The number of plans collected."""
-        return len(self._scorer.waiting) + sum(map(len, self._scorer.parts))
+        self._skipped: set[str] = set()
+        self._expected: dict[str, Entry] = {}  # prepared plans; one that never comes is missing
+        if self._truth is not None:
+            self._look_up_in(self._truth)
 
     def update(self, pred: Any, truth: Any = None) -> None:
         """Add one plan or many. They are copied; if one is refused, none of them is added."""
-        if isinstance(truth, PreparedTruth):
-            self._use(truth)
-        elif truth is None and self._truth is None:
+        truth = self._truth if truth is None else truth
+        if truth is None:
             raise FloorplanError("update needs a truth, unless the Evaluator was made with one")
-        own, true = open_sides(pred, self._truth if truth is None else truth, self._settings)
-        skipped, strays = 0, []
-        if self._truth is not None and true is self._truth._source:
-            ids = ids_of(own, "predictions")
-            if ids is None:
-                raise FloorplanError('the predictions need an "id" each, to find their truth by')
-            index = self._truth._index
-            found, strays = look_up(own, ids, index, self._settings.unpaired)
-            pairs = [Pair(index.ids[row], entry, true.entries[row]) for row, entry in found.items()]
-        else:
-            pairs, skipped = pair_up(own, true, self._settings.unpaired)
-        copies = [self._reader.copy(pair) for pair in pairs]
-        self._claim(pair.id for pair in pairs)
-        self._skipped += skipped
-        self._strays.update(strays)
-        self._gathered = False
-        self._scorer.add(copies)
+        own, true = open_sides(pred, truth, self._settings)
+        pair = truth._pair_up if isinstance(truth, PreparedTruth) else _pair_batch
+        pairs, skipped = pair(own, true, self._settings.unpaired)
+        copies = [self._reader.copy(each) for each in pairs]
+        ids = {each.id for each in pairs if each.id is not None}
+        self._refuse_repeats(ids, "ids must differ between batches, and reset() starts an epoch")
+        if isinstance(truth, PreparedTruth) and truth is not self._scorer.prepared:
+            self._look_up_in(truth)
+        self._seen |= ids
+        self._skipped.update(skipped)
+        self._score(copies)
 
     def merge(self, other: Evaluator) -> Evaluator:
         """Add the plans of another evaluator with the same settings. Returns this one."""
-        own, theirs = self._settings.signature(), other._settings.signature()
-        if differing := [name for name in own if own[name] != theirs[name]]:
-            raise FloorplanError(f"cannot merge evaluators that differ in {', '.join(differing)}")
-        parts = other._parts()
-        self._scorer.flush()
-        self._claim(other._seen)
-        if self._truth is None and other._truth is not None:
-            self._use(other._truth)
-        for part in list(parts):
+        if not isinstance(other, Evaluator) or other is self:
+            raise fields.wrong("what is merged", "another Evaluator", other)
+        _refuse_differing([self._settings.signature(), other._settings.signature()])
+        self._refuse_repeats(other._seen, "both evaluators have them")
+        self._flush()  # plans without ids keep their order
+        for part in (*other._gathered, *other._flush()):
             self._scorer.add_part(part)
-        self._skipped += other._skipped
-        self._strays |= other._strays
-        self._gathered = False
+        self._seen |= other._seen
+        self._skipped |= other._skipped
+        self._expected.update(other._missing())
         return self
 
     def gather(self) -> Evaluator:
@@ -94,45 +90,33 @@ class Evaluator:
 
         Every rank must call it. Plans that a sampler repeated to fill its batches count once.
         """
-        refusal = None
-        try:
-            self._scorer.flush()
-        except (
-            FloorplanError
-        ) as error:  # raising before the exchange would leave the others waiting
-            refusal = str(error)
-        repeated = self._gathered and distributed.rank() > 0
-        share = ([], 0) if repeated else (self._scorer.parts, self._skipped)
-        shares = distributed.from_all_ranks((*share, self._strays, refusal))
-        for *_, refusal in shares:
-            if refusal:
-                raise FloorplanError(refusal)
-        self.reset()
-        for parts, skipped, strays, _ in shares:
-            for part in parts:
-                self._add_unseen(part)
-            self._skipped += skipped
-            self._strays |= strays
-        self._gathered = True
-        if len(shares) > 1 and len(self._seen) < len(self):
-            message = 'Plans without an "id" that a distributed sampler repeated count twice.'
-            warnings.warn(message, FloorplanWarning, stacklevel=2)
+        shares = distributed.from_all_ranks(
+            lambda: (self._settings.signature(), self._flush(), self._skipped)
+        )
+        signatures, parts, skipped = zip(*shares)
+        _refuse_differing(signatures)
+        self._gathered = distributed.without_repeats(self._gathered, parts)
+        self._scorer = Scorer(self._settings, self._scorer.prepared)
+        self._seen.update(name for part in self._gathered for name in part.ids if name is not None)
+        self._skipped.update(*skipped)
+        for missing in distributed.from_all_ranks(self._missing):  # a rank may know no truth
+            self._expected.update(missing)
         return self
 
     def compute(self) -> Evaluation:
         """Score everything collected so far. It stays collected until `reset`."""
-        parts, skipped = list(self._parts()), self._skipped + len(self._strays)
-        if self._truth is not None:
-            entries = zip(self._truth._index.ids, self._truth._source.entries)
-            unseen = [Pair(name, None, entry) for name, entry in entries if name not in self._seen]
-            if self._settings.unpaired == "skip":
-                skipped += len(unseen)
-            else:
-                scorer = Scorer(self._settings)
-                scorer.add(map(self._reader.copy, unseen))
-                scorer.flush()
-                parts += scorer.parts
-        return Evaluation(finish(parts, self._settings, skipped))
+        parts, skipped = [*self._gathered, *self._flush()], self._skipped - self._seen
+        if self._settings.unpaired == "skip":
+            skipped |= self._missing().keys()
+        else:
+            scorer = Scorer(self._settings)
+            scorer.add(self._reader.copy(Pair(k, None, v)) for k, v in self._missing().items())
+            scorer.flush()
+            parts += scorer.parts
+        return Evaluation(finish(parts, self._settings, len(skipped)))
+
+    def __repr__(self) -> str:
+        return f"<Evaluator of {len(self._ids()):,} plans>"
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_reader": None}
@@ -140,26 +124,51 @@ class Evaluator:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _reader=Reader(state["_settings"]))
 
-    def _use(self, truth: PreparedTruth) -> None:
-        if truth is not self._truth:
-            if self._truth is not None and len(self):
-                raise FloorplanError("an Evaluator uses one prepared truth until it is reset")
-            self._truth = self._scorer.prepared = truth
+    def _look_up_in(self, truth: PreparedTruth) -> None:
+        self._flush()  # the scorer keeps the arrays of a batch in one prepared truth
+        self._expected.update(zip(truth._index.ids, truth._source.entries))
+        self._scorer.prepared = truth
 
-    def _parts(self) -> list[Tally]:
-        self._scorer.flush()
+    def _missing(self) -> dict[str, Entry]:
+        return {name: entry for name, entry in self._expected.items() if name not in self._seen}
+
+    def _ids(self) -> list[str | None]:
+        scored = [name for part in (*self._gathered, *self._scorer.parts) for name in part.ids]
+        return scored + [each.id for each in self._scorer.waiting]
+
+    def _refuse_repeats(self, ids: set[str], advice: str) -> None:
+        if repeated := ids & self._seen:
+            raise FloorplanError(f"repeated ids: {name_some(sorted(repeated))}; {advice}")
+
+    def _score(self, copies: Sequence[Copied], flush: bool = False) -> None:
+        """A plan that is too crowded shows only when scored. It alone is dropped."""
+        rest = iter(copies)
+        try:
+            self._scorer.add(rest)
+            if flush:
+                self._scorer.flush()
+        except FloorplanError:
+            self._scorer.waiting += rest
+            self._seen.intersection_update(self._ids())
+            raise
+
+    def _flush(self) -> list[Tally]:
+        self._score((), flush=True)
         return self._scorer.parts
 
-    def _claim(self, ids: Iterable[str | None]) -> None:
-        named = {name for name in ids if name is not None}
-        if repeated := sorted(named & self._seen):
-            raise FloorplanError(
-                f"repeated ids: {name_some(repeated)}; call reset() at the start of each epoch"
-            )
-        self._seen |= named
 
-    def _add_unseen(self, part: Tally) -> None:
-        rows = [row for row, name in enumerate(part.ids) if name not in self._seen]
-        if rows:
-            self._claim(part.ids[row] for row in rows)
-            self._scorer.add_part(part if len(rows) == len(part) else part.take(np.array(rows)))
+def _pair_batch(pred: Source, truth: Source, unpaired: str) -> tuple[list[Pair], list[str]]:
+    """The pairs, and a name for each skipped plan, so that a repeat of it counts once."""
+    pairs, skipped = pair_up(pred, truth, unpaired)
+    if not skipped:
+        return pairs, []
+    paired = {id(entry) for pair in pairs for entry in (pair.pred, pair.truth)}
+    left = [entry.id for entry in (*pred.entries, *truth.entries) if id(entry) not in paired]
+    names = [name for name in left if name is not None]
+    return pairs, names + [os.urandom(16).hex() for _ in range(skipped - len(names))]
+
+
+def _refuse_differing(signatures: Sequence[dict[str, Any]]) -> None:
+    first = signatures[0]
+    if differing := [name for name in first if any(s[name] != first[name] for s in signatures)]:
+        raise FloorplanError(f"cannot join evaluators that differ in {', '.join(differing)}")

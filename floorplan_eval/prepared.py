@@ -11,7 +11,7 @@ from floorplan_eval.batch.truth import Truth, pack_truth
 from floorplan_eval.errors import FloorplanError, located
 from floorplan_eval.formats.entry import Entry, ReadOptions, Source
 from floorplan_eval.ids import IdIndex
-from floorplan_eval.pairing import ids_of
+from floorplan_eval.pairing import Pair, ids_of, look_up
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.sources import as_path, load_plan, open_source, place_of
 
@@ -58,6 +58,14 @@ class PreparedTruth:
                 "batches look the prepared truth up by id, but its plans have none"
             )
         return IdIndex(self._ids)
+
+    def _pair_up(self, pred: Source, truth: Source, unpaired: str) -> tuple[list[Pair], list[str]]:
+        """Pair a batch, and name the predictions that were skipped."""
+        index, ids = self._index, ids_of(pred, "predictions")
+        if ids is None:
+            raise FloorplanError('the predictions need an "id" each, to find their truth by')
+        found, strays = look_up(pred, ids, index, unpaired)
+        return [Pair(index.ids[row], own, truth.entries[row]) for row, own in found.items()], strays
 
     def _pack(self, entries: Sequence[Ready], keep_order: bool) -> Truth:
         """Validation brings the same batches every epoch, so their arrays are kept."""
