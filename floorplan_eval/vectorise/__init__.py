@@ -1,0 +1,1 @@
+"""Turn what models emit, masks and detections, into plans."""

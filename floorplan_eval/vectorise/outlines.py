@@ -1,0 +1,76 @@
+"""Trace regions along pixel edges, so that a polygon has exactly the area of its pixels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from floorplan_eval.geometry.arrays import Array
+from floorplan_eval.vectorise.regions import Regions
+
+
+def shape_from_mask(binary: Array) -> Any:
+    """The pixels that are set, as a valid polygon or multi-polygon. Pixel (0, 0) spans 0 to 1."""
+    binary = np.asarray(binary, bool)
+    rows, columns = np.flatnonzero(binary.any(axis=1)), np.flatnonzero(binary.any(axis=0))
+    if not len(rows):
+        return shapely.Polygon()
+    window = binary[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].astype(np.uint8)
+    regions = Regions.of(window, np.zeros(2, bool))
+    parts = trace(regions, regions.label > 0)
+    shape = parts[0] if len(parts) == 1 else shapely.multipolygons(parts)
+    return shapely.transform(shape, lambda points: points + np.array([columns[0], rows[0]]))
+
+
+def trace(regions: Regions, chosen: Array) -> Array:
+    """One polygon for each chosen region, whose pixels must join across edges."""
+    if not chosen.any():
+        return np.zeros(0, object)
+    numbers = (np.cumsum(chosen) * chosen).astype(np.min_scalar_type(chosen.sum()))
+    owner, x, y, right, down = _corners(np.pad(regions.paint(numbers), 1))
+    # Along a grid line, a region's corners pair up: one starts an edge and the next ends it.
+    by_row = np.lexsort((right, x, y, owner))
+    across, upright = _partners(by_row), _partners(np.lexsort((down, y, x, owner)))
+    order, ring, seen = [], [], bytearray(len(owner))
+    firsts: list[int] = []  # a region's topmost corner is on its shell, so that comes first
+    for corner in by_row.tolist():
+        if not seen[corner]:
+            firsts.append(corner)
+        while not seen[corner]:
+            partner = across[corner]
+            seen[corner] = seen[partner] = 1
+            order += (corner, partner)
+            ring.append(len(firsts) - 1)
+            corner = upright[partner]
+    rings = shapely.linearrings(x[order], y[order], indices=np.repeat(ring, 2))
+    return shapely.polygons(rings, indices=owner[firsts].astype(np.intp) - 1)
+
+
+def is_corner(labels: Array) -> Array:
+    """For each point between four pixels, whether a border turns or branches there."""
+    sideways, downwards = labels[:, 1:] != labels[:, :-1], labels[1:] != labels[:-1]
+    return (sideways[1:] | sideways[:-1]) & (downwards[:, 1:] | downwards[:, :-1])
+
+
+def _corners(padded: Array) -> list[Array]:
+    """Each corner's region and place, and whether its two edges leave to the right and down."""
+    y, x = np.divmod(np.flatnonzero(is_corner(padded)), padded.shape[1] - 1)
+    found = []
+    for down, right in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        own, opposite = padded[y + down, x + right], padded[y + 1 - down, x + 1 - right]
+        beside, over = padded[y + down, x + 1 - right], padded[y + 1 - down, x + right]
+        # Where a region touches itself it turns around the gaps, so no ring meets itself.
+        convex = (own != beside) & (own != over) & (own != opposite) & (own > 0)
+        concave = (beside == over) & (own != beside) & (beside > 0)
+        for owner, here in ((own, convex), (beside, concave)):
+            ways = (np.full(here.sum(), way) for way in (right, down))
+            found.append((owner[here], x[here], y[here], *ways))
+    return [np.concatenate(column) for column in zip(*found)]
+
+
+def _partners(order: Array) -> list[int]:
+    partner = np.empty_like(order)
+    partner[order[::2]], partner[order[1::2]] = order[1::2], order[::2]
+    return partner.tolist()

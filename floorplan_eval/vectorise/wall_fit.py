@@ -1,0 +1,146 @@
+"""Move rough pieces of wall to the middle between the wall's two faces, and join them up.
+
+Lengths are in pixels. `inside(points)` says which points are in a wall.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from floorplan_eval.geometry.arrays import (
+    Array,
+    add_up,
+    cross,
+    divide,
+    dot,
+    expand,
+    first_of_each,
+    norm,
+)
+from floorplan_eval.vectorise.regions import linked
+from floorplan_eval.vectorise.skeleton import Pieces
+
+Inside = Callable[[Array], Array]
+
+_SECTIONS, _STEPS, _HALVINGS = 11, 10, 7
+
+
+def fit_walls(pieces: Pieces, inside: Inside) -> tuple[Array, Array]:
+    """The ends (n, 2) and thickness of each wall."""
+    pieces = _without_knots(pieces)
+    ends, nodes, radius = pieces
+    if not len(ends):
+        return ends, np.zeros(0)
+    for _ in range(2):  # the second time, sections are square to the wall
+        ends, thickness = _centred(ends, radius.max(axis=1), inside)
+    ends = _to_corners(ends, nodes, radius)
+    free = np.bincount(nodes.ravel())[nodes] == 1
+    outward = (_axis(ends)[:, None] * np.array([-1, 1]))[free]
+    beyond = _to_face(ends[free], outward, 2 * radius[free] + 3, inside)
+    ends[free] += outward * np.nan_to_num(beyond)
+    return _joined(ends, nodes, thickness)
+
+
+def _axis(ends: Array) -> Array:
+    step = ends[:, 1] - ends[:, 0]
+    return step / np.maximum(norm(step), 1e-9)
+
+
+def _without_knots(pieces: Pieces) -> Pieces:
+    """A piece no longer than the wall is thick is part of a junction."""
+    ends, nodes, radius = pieces
+    count = nodes.max(initial=0) + 1
+    inner = (add_up(nodes.ravel(), count)[nodes] > 1).all(axis=1)
+    knot = inner & (norm(ends[:, 1] - ends[:, 0]) < 1.5 * radius.max(axis=1) + 1)
+    group = linked(nodes[knot, 0], nodes[knot, 1], count)
+    return Pieces(ends[~knot], group[nodes[~knot]], radius[~knot])
+
+
+def _to_face(points: Array, way: Array, reach: Array, inside: Inside) -> Array:
+    """How far each point is from the outside, going `way`; NaN if not within `reach`."""
+    step = reach / _STEPS
+    within = inside(points[..., None] + (way * step)[..., None] * np.arange(_STEPS + 1))
+    steps = within.argmin(axis=-1)
+    distance = (steps - 0.5) * step
+    for _ in range(_HALVINGS):
+        step = step / 2
+        distance += np.where(inside(points + way * distance), step, -step) / 2
+    return np.where(steps > 0, distance, np.nan)
+
+
+def _median(values: Array) -> Array:
+    """Of each row, leaving NaN out. The lower of two, as a junction only widens a section."""
+    known = np.isfinite(values).sum(axis=1)
+    return np.sort(values, axis=1)[np.arange(len(values)), np.maximum(known - 1, 0) // 2]
+
+
+def _centred(ends: Array, radius: Array, inside: Inside) -> tuple[Array, Array]:
+    """Fit each line through the middles of the cross-sections that have the usual thickness."""
+    axis, middle, half = _axis(ends), ends.mean(axis=1), norm(ends[:, 1] - ends[:, 0]) / 2
+    along = np.maximum(half - radius, half / 2)[:, None] * np.linspace(-1, 1, _SECTIONS)
+    points, normal = middle[:, None] + axis[:, None] * along, 1j * axis[:, None]
+    sides = np.array([1, -1])[:, None, None]
+    left, right = _to_face(points, normal * sides, 2 * radius[:, None] + 3, inside)
+    usual = _median(left + right)[:, None]
+    good = np.abs(left + right - usual) <= np.maximum(1.2, usual / 8)
+    count = good.sum(axis=1)
+
+    def mean(values: Array) -> Array:
+        return divide(np.where(good, values, 0).sum(axis=1), count)
+
+    shift, centre = (left - right) / 2, mean(along)
+    spread = along - centre[:, None]
+    # A short or mostly hidden piece has too little to turn it by.
+    sure = (count > 2) & (mean(spread**2) > np.maximum(half**2 / 25, 1))
+    slope = np.clip(divide(mean(spread * shift), mean(spread**2) * sure), -0.5, 0.5)
+    through = middle + axis * (centre + 1j * mean(shift))
+    axis = axis * (1 + 1j * slope) / np.hypot(1, slope)
+    # What leans by less than a pixel or so is level or upright.
+    lean = np.minimum(np.abs(axis.real), np.abs(axis.imag))
+    square = (lean * 2 * half < 1.2) | ((half < 2 * radius) & (lean < 0.3))
+    nearest = np.where(np.abs(axis.real) >= np.abs(axis.imag), axis.real, 1j * axis.imag)
+    axis = np.where(square, nearest / norm(nearest), axis)[:, None]
+    ends = through[:, None] + axis * dot(ends - through[:, None], axis)
+    return ends, np.where(count > 0, mean(left + right), 2 * radius - 1)
+
+
+def _to_corners(ends: Array, nodes: Array, radius: Array) -> Array:
+    """Slide the ends that meet to the point nearest to all of their lines."""
+    axis = _axis(ends)[:, None]
+    normal = np.broadcast_to(1j * axis, ends.shape)
+
+    def total(values: Array) -> Array:
+        return np.bincount(nodes.ravel(), values.ravel())[nodes]
+
+    count = total(np.ones(ends.shape))
+    middle = (total(ends.real) + 1j * total(ends.imag)) / count
+    off, x, y = dot(ends - middle, normal), normal.real, normal.imag
+    damping = 0.002  # lines that are almost parallel cross far away
+    xx, xy, yy = total(x * x) + damping, total(x * y), total(y * y) + damping
+    pull_x, pull_y = total(x * off), total(y * off)
+    move = (yy * pull_x - xy * pull_y + 1j * (xx * pull_y - xy * pull_x)) / (xx * yy - xy**2)
+    most = 2 * radius + 2
+    return ends + axis * np.clip(dot(middle + move - ends, axis), -most, most)
+
+
+def _joined(ends: Array, nodes: Array, thickness: Array) -> tuple[Array, Array]:
+    """Make one wall of pieces that go on in line and equally thick past a junction."""
+    order = np.argsort(nodes.ravel(), kind="stable")
+    node = nodes.ravel()[order]
+    row, place = expand(np.searchsorted(node, node, "right") - np.arange(len(node)) - 1)
+    one, other = order[row] // 2, order[row + place + 1] // 2
+    axis, length = _axis(ends), norm(ends[:, 1] - ends[:, 0])
+    one, other = np.where(length[one] >= length[other], (one, other), (other, one))
+    off = np.abs(cross(axis[one, None], ends[other] - ends[one, :1])).max(axis=1, initial=0)
+    same = (off <= 1) & (np.abs(cross(axis[one], axis[other])) < 0.1)
+    same &= np.abs(thickness[one] - thickness[other]) <= np.maximum(1.1, thickness[one] / 8)
+    wall = linked(one[same], other[same], len(ends))
+    longest = first_of_each(wall, -length)
+    origin, axis = ends[longest, 0], axis[longest]
+    along = dot(ends - origin[wall, None], axis[wall, None])
+    low, high = along.min(axis=1), along.max(axis=1)
+    span = np.stack([low[first_of_each(wall, low)], high[first_of_each(wall, -high)]], axis=1)
+    kept = span[:, 1] - span[:, 0] >= 1
+    return (origin[:, None] + axis[:, None] * span)[kept], thickness[longest][kept]

@@ -1,0 +1,93 @@
+"""Centre lines with a thickness, from the pixels or the merged outline of walls."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+import shapely
+
+from floorplan_eval.elements import Wall
+from floorplan_eval.geometry.arrays import Array, as_points, as_xy, expand, norm
+from floorplan_eval.vectorise.skeleton import skeleton
+from floorplan_eval.vectorise.wall_fit import fit_walls
+
+_DRAWN_THICKNESS = 12  # pixels across the average wall of an outline
+_DRAWN_PIXELS = 4_000_000
+
+
+def value_at(image: Array, points: Array) -> Array:
+    """The pixel that holds each point, and 0 beyond the image."""
+    (height, width), x, y = image.shape, points.real, points.imag
+    on_it = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+    return image.take(y.astype(np.intp) * width + x.astype(np.intp), mode="clip") * on_it
+
+
+def walls_from_pixels(solid: Array) -> tuple[Array, Array]:
+    """The ends (n, 2) and thickness of the walls in a Boolean image."""
+    if not solid.any():
+        return np.zeros((0, 2), complex), np.zeros(0)
+    ends, thickness = fit_walls(skeleton(solid), partial(value_at, solid))
+    return as_points(as_xy(ends).round(1)), thickness.round(1)
+
+
+def as_walls(ends: Array, thickness: Array) -> list[Wall]:
+    rows = zip(as_xy(ends).tolist(), thickness.tolist())
+    return [Wall(tuple(start), tuple(end), thick) for (start, end), thick in rows]
+
+
+def walls_from_outline(shape: Any) -> list[Wall]:
+    """The walls that make up a Shapely geometry, in its units. Parts without area give none."""
+    if not np.isfinite(shapely.get_coordinates(shape)).all():
+        return []
+    parts = shapely.get_parts(shapely.get_parts(shapely.make_valid(shape)))
+    return [wall for part in parts if part.area > 0 for wall in _walls_of(part)]
+
+
+def _walls_of(polygon: Any) -> list[Wall]:
+    origin = complex(*polygon.bounds[:2])
+    polygon = shapely.transform(polygon, lambda points: points - as_xy(np.array(origin)))
+    corners = as_points(shapely.get_coordinates(shapely.oriented_envelope(polygon)))[:4]
+    sides = norm(corners[1:3] - corners[:2]) if len(corners) == 4 else np.zeros(2)
+    ends, thickness = np.zeros((0, 2), complex), np.zeros(0)
+    if polygon.area < 0.95 * sides.prod():
+        ends, thickness = _by_drawing(polygon)
+    if not len(ends) and sides.all():  # one straight wall
+        corners = np.roll(corners, -sides.argmin())
+        ends, thickness = corners.reshape(1, 2, 2).mean(axis=2), polygon.area / sides.max()[None]
+    return as_walls(ends + origin, thickness)
+
+
+def _by_drawing(polygon: Any) -> tuple[Array, Array]:
+    """Find the pieces in a drawing of the polygon, then measure them on the polygon itself."""
+    _, _, width, height = polygon.bounds
+    scale = min(
+        _DRAWN_THICKNESS * polygon.length / (2 * polygon.area),
+        math.sqrt(_DRAWN_PIXELS / width / height),
+        _DRAWN_PIXELS / 100 / max(width, height),
+    )
+    drawn = shapely.transform(polygon, lambda points: points * scale)
+    solid = _filled(drawn, (int(height * scale) + 2, int(width * scale) + 2))
+    if not solid.any():
+        return np.zeros((0, 2), complex), np.zeros(0)
+    shapely.prepare(drawn)
+    ends, thickness = fit_walls(
+        skeleton(solid), lambda points: shapely.contains_xy(drawn, points.real, points.imag)
+    )
+    return ends / scale, thickness / scale
+
+
+def _filled(polygon: Any, shape: tuple[int, int]) -> Array:
+    """The pixels whose centre is in the polygon: those after an odd number of edges in a row."""
+    points, ring = shapely.get_coordinates(shapely.get_rings(polygon), return_index=True)
+    first = np.flatnonzero(ring[1:] == ring[:-1])
+    (x0, y0), (x1, y1) = points[first].T, points[first + 1].T
+    top, bottom = np.sort(np.ceil(np.array([y0, y1]) - 0.5).astype(np.intp), axis=0)
+    edge, row = expand(bottom - top)
+    row += top[edge]
+    x = x0[edge] + (row + 0.5 - y0[edge]) / (y1 - y0)[edge] * (x1 - x0)[edge]
+    crossings = np.zeros(shape, bool)
+    np.logical_xor.at(crossings, (row, np.ceil(x - 0.5).astype(np.intp)), True)
+    return np.logical_xor.accumulate(crossings, axis=1)
