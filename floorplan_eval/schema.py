@@ -13,6 +13,7 @@ from floorplan_eval.errors import FloorplanError
 from floorplan_eval.fields import Point
 from floorplan_eval.lookalikes import ELEMENT_LISTS, refuse_lookalike
 from floorplan_eval.names import fold
+from floorplan_eval.pixels import Pixels
 
 KINDS = ("walls", "doors", "windows", "rooms")
 
@@ -32,6 +33,7 @@ class Floorplan:
     outline: list[Point] | None = None
     omits: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+    pixels: Pixels | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_dict(cls, d: Mapping[str, Any]) -> Floorplan:
@@ -40,9 +42,44 @@ class Floorplan:
         refuse_lookalike(given, PLAN_FIELDS)
         return cls(**elements.convert(given, PLAN_FIELDS, (), ""))
 
+    @classmethod
+    def from_mask(
+        cls,
+        mask: Any,
+        classes: Any,
+        *,
+        id: Any = None,
+        image_size: Any = None,
+        letterbox: str | None = None,
+        min_area: float | None = None,
+        enclosed_rooms: bool = False,
+    ) -> Any:
+        """Read a segmentation into a `Floorplan`, or a batch of them into a list.
+
+        `mask` is a label map, a colour image or per-class scores, as an array, a tensor or a
+        path. `classes` gives each index or colour a name: "wall", "door", "window" or a room
+        label. For several heads, pass a list of masks and a list of their classes.
+
+        `id` has one id for each plan. `image_size` is the width and height before resizing, and
+        `letterbox` ("center" or "top-left") says where a padded picture lies in the mask. Regions
+        of fewer than `min_area` pixels are speckle. With `enclosed_rooms`, a room is a space
+        between walls and openings, named by most of its pixels. docs/masks.md has the details.
+        """
+        from floorplan_eval.vectorise.masks import from_mask
+
+        return from_mask(
+            mask,
+            classes,
+            id=id,
+            image_size=image_size,
+            letterbox=letterbox,
+            min_area=min_area,
+            enclosed_rooms=enclosed_rooms,
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """The plan as JSON values, without the fields that are absent."""
-        header = [name for name in PLAN_FIELDS if name not in ELEMENT_LISTS]
+        header = [name for name in PLAN_FIELDS if name not in (*ELEMENT_LISTS, "pixels")]
         values = {name: _written(getattr(self, name)) for name in header}
         return {
             **{name: value for name, value in values.items() if value or value == ""},
@@ -99,4 +136,5 @@ PLAN_FIELDS: elements.Readers = {
     "outline": fields.ring,
     "omits": _omits,
     "left_out": lambda value, path: tuple(fields.text(*each) for each in _listed(value, path)),
+    "pixels": lambda value, _: value if isinstance(value, Pixels) else None,
 }

@@ -1,0 +1,48 @@
+"""The label map that a plan was read from, kept for pixel metrics."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class PixelClass(NamedTuple):
+    name: str
+    kind: str  # wall, door, window, opening, room, background, ignore or other
+
+
+BACKGROUND = PixelClass("background", "background")
+
+
+@dataclass(frozen=True, eq=False)
+class Pixels:
+    """Stored as runs: a prepared truth holds thousands of these."""
+
+    classes: tuple[PixelClass, ...]
+    shape: tuple[int, ...]
+    lengths: NDArray[Any]
+    labels: NDArray[Any]
+
+    @classmethod
+    def of(cls, labels: NDArray[Any], classes: tuple[PixelClass, ...]) -> Pixels:
+        flat = labels.ravel()
+        starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+        lengths = np.diff(starts, append=flat.size)
+        return cls(
+            classes, labels.shape, lengths.astype(np.min_scalar_type(lengths.max())), flat[starts]
+        )
+
+    def label_map(self, shape: tuple[int, ...]) -> NDArray[Any]:
+        """At this height and width, each pixel taking the label under its centre."""
+        labels = np.repeat(self.labels, self.lengths).reshape(self.shape)
+        return resized(labels, shape)
+
+
+def resized(labels: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    for axis, (old, new) in enumerate(zip(labels.shape, shape)):
+        if old != new:
+            labels = labels.take((2 * np.arange(new) + 1) * old // (2 * new), axis)
+    return labels

@@ -1,0 +1,70 @@
+"""Read the pixels of a mask file."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from floorplan_eval import limits
+from floorplan_eval.errors import FloorplanError
+from floorplan_eval.geometry.arrays import Array
+
+
+def check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= limits.IMAGE_PIXELS:
+        raise FloorplanError(
+            f"the mask has {width:,} × {height:,} pixels, not 1 to {limits.IMAGE_PIXELS:,}"
+        )
+
+
+@contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[Any]:
+    """The file as a Pillow image, whose size is checked before its pixels are decoded."""
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+            image = Image.open(os.path.expanduser(path))
+        with image:
+            check_size(*image.size)
+            yield image
+    except Image.DecompressionBombError:
+        raise FloorplanError(
+            f"the mask is over the limit of {limits.IMAGE_PIXELS:,} pixels"
+        ) from None
+    except Image.UnidentifiedImageError:
+        raise FloorplanError("is not an image; load an array yourself and pass it") from None
+    except (OSError, SyntaxError) as error:  # Pillow raises both for a damaged file
+        raise FloorplanError(f"cannot be read: {getattr(error, 'strerror', 0) or error}") from None
+
+
+def colours_of(image: Any) -> Array:
+    """(height, width, 3). What is transparent is black."""
+    if not image.has_transparency_data:
+        return np.asarray(image.convert("RGB"))
+    return without_alpha(np.asarray(image.convert("RGBA")))
+
+
+def without_alpha(colours: Array) -> Array:
+    return colours[..., :3] * (colours[..., 3:] > 0) if colours.shape[-1] == 4 else colours
+
+
+def indices_of(image: Any) -> Array:
+    """(height, width): a palette image's indices, or a grey image's levels."""
+    if len(image.getbands()) == 1:
+        return np.asarray(image.convert("L") if image.mode == "1" else image)
+    return grey(colours_of(image))
+
+
+def grey(colours: Array) -> Array:
+    if (colours[..., 1:3] != colours[..., :1]).any():
+        raise FloorplanError(
+            'the mask is in colour, but classes has indices; name colours: {(255, 0, 0): "door"}'
+        )
+    return colours[..., 0]

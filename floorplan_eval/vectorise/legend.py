@@ -1,0 +1,85 @@
+"""What the indices or colours of one mask stand for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from floorplan_eval import fields, limits
+from floorplan_eval.errors import FloorplanError
+from floorplan_eval.names import fold
+from floorplan_eval.pixels import BACKGROUND, PixelClass
+
+OPENINGS = ("door", "window", "opening")
+SOLID = ("wall", *OPENINGS)
+
+_IGNORED = ("ignore", "ignored", "void", "__ignore__")
+_BACKGROUNDS = ("", "background", "bg", "_background_", "__background__")
+_EXPECTED = 'a list of class names, or a mapping such as {1: "wall"} or {(255, 0, 0): "door"}'
+
+
+@dataclass(frozen=True)
+class Legend:
+    classes: dict[Any, PixelClass]  # by index, or by (red, green, blue)
+    binary: bool = False  # one class, whose pixels are those that are set
+
+    @property
+    def coloured(self) -> bool:
+        return isinstance(next(iter(self.classes)), tuple)
+
+    @property
+    def channels(self) -> int:
+        """How many scores a pixel has. An ignore index, such as 255, has no channel."""
+        scored = [index for index, each in self.classes.items() if each.kind != "ignore"]
+        count = max(scored, default=0) + 1
+        while count in self.classes:
+            count += 1
+        return count
+
+
+def pixel_class(name: Any, path: str) -> PixelClass:
+    text = "" if name is None else fields.text(name, path).strip()
+    if fold(text) in _BACKGROUNDS:
+        return BACKGROUND
+    if fold(text) in _IGNORED:
+        return PixelClass("ignore", "ignore")
+    kind = fold(text) if fold(text) in SOLID else "room"
+    return PixelClass(kind if kind in SOLID else fold(text), kind)
+
+
+def read_legend(classes: Any, path: str = "classes") -> Legend:
+    if isinstance(classes, str):
+        return Legend({1: pixel_class(classes, path)}, binary=True)
+    if classes is None:
+        raise FloorplanError(f"a mask does not name its classes; {path} must be {_EXPECTED}")
+    named = (
+        classes if isinstance(classes, Mapping) else dict(enumerate(fields.items(classes, path)))
+    )
+    if not 0 < len(named) <= limits.LABELS:
+        raise FloorplanError(f"{path} has {len(named):,} entries, not 1 to {limits.LABELS:,}")
+    read = {_key(key, path): pixel_class(name, f"{path}[{key!r}]") for key, name in named.items()}
+    if len(read) < len(named):
+        raise FloorplanError(f"{path} names one index or colour twice")
+    if len({type(key) for key in read}) > 1:
+        raise FloorplanError(f"{path} mixes indices and colours; a mask holds one or the other")
+    return Legend(read)
+
+
+def _key(key: Any, path: str) -> int | tuple[int, ...]:
+    """An index or a colour, also as JSON and the command line spell them."""
+    text = str(fields.plain(key)).strip()
+    if re.fullmatch(r"-?\d{1,9}(\.0)?", text):
+        return int(float(text))
+    if re.fullmatch(r"#[\da-fA-F]{6}", text):
+        return tuple(bytes.fromhex(text[1:]))
+    parts = map(fields.plain, key) if isinstance(key, tuple) else [text]
+    levels = re.split(r"[\s,;]+", ",".join(map(str, parts)).strip("()[] "))
+    if len(levels) in (3, 4) and all(re.fullmatch(r"\d{1,3}", each) for each in levels):
+        colour = tuple(map(int, levels[:3]))
+        if max(colour) <= 255:
+            return colour
+    raise fields.wrong(
+        f"a key of {path}", 'an index, or a colour such as (255, 0, 0) or "#ff0000"', key
+    )

@@ -1,0 +1,46 @@
+"""Rooms from pixels."""
+
+from __future__ import annotations
+
+import numpy as np
+import shapely
+
+from floorplan_eval.elements import Room
+from floorplan_eval.geometry.arrays import Array, add_up, first_of_each
+from floorplan_eval.vectorise.legend import SOLID
+from floorplan_eval.vectorise.outlines import trace
+from floorplan_eval.vectorise.regions import Regions
+
+_STAIR = 1.3  # pixels: smooths the steps of a slanted side, and keeps a notch of two
+
+
+def enclosed(regions: Regions, kinds: Array, min_area: float) -> tuple[Regions, Array]:
+    """The spaces between walls and openings, and the room label of each; 0 is none, -1 no room."""
+    kind = kinds[regions.label]
+    outside = ~np.isin(kind, (*SOLID, "room")) & regions.at_edge()
+    floor = ~np.isin(kind, SOLID) & ~outside
+    spaces = Regions.of(regions.paint(floor.view(np.uint8)), np.zeros(2, bool))
+    space = np.zeros(len(regions), np.intp)
+    space[regions.region] = spaces.region[np.searchsorted(spaces.start, regions.start, "right") - 1]
+    # A space that has no room pixel is a yard or a shaft, unless the model knows no rooms.
+    label = np.full(len(spaces), -1 if (kinds == "room").any() else 0)
+    rooms = np.flatnonzero(kind == "room")
+    pair, row = np.unique(space[rooms] * len(kinds) + regions.label[rooms], return_inverse=True)
+    voter, vote = np.divmod(pair, len(kinds))
+    best = first_of_each(voter, -add_up(row, len(pair), regions.area[rooms]))
+    label[voter[best]] = vote[best]
+    return spaces, np.where((spaces.label > 0) & (spaces.area >= min_area), label, -1)
+
+
+def rooms_of(regions: Regions, chosen: Array, names: list[str | None], scale: Array) -> list[Room]:
+    shapes = shapely.simplify(trace(regions, chosen), _STAIR)
+    rings, owner = shapely.get_rings(shapes, return_index=True)
+    points = list(map(tuple, (shapely.get_coordinates(rings) * scale).tolist()))
+    stops = np.cumsum(shapely.get_num_coordinates(rings)).tolist()
+    rooms: list[Room] = []
+    for room, start, stop in zip(owner.tolist(), [0, *stops], stops):
+        if room == len(rooms):
+            rooms.append(Room(points[start : stop - 1], names[room]))
+        else:
+            rooms[room].holes.append(points[start : stop - 1])
+    return rooms
