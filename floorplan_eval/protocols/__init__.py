@@ -1,4 +1,8 @@
-"""One module per published benchmark. Each lists its variants in `PROTOCOLS`."""
+"""One module per published benchmark. Each lists its variants in `PROTOCOLS`.
+
+A protocol keeps the quirks of the official evaluator; docs/protocols.md lists them. Its name is
+the first segment of its keys and sums. Modules without `PROTOCOLS` are parts of the others.
+"""
 
 from __future__ import annotations
 
@@ -20,9 +24,10 @@ class Protocol:
     measure: Callable[[Any, Any], dict[str, float]]  # one plan's sums; a missing prediction is None
     score: Callable[[Pool], Scores]
     fingerprint: Callable[[Any], int]  # 64 bits of what it reads of a truth beyond the core's
-    columns: Mapping[str, str]  # the papers' headings and our keys, in the papers' order
+    columns: Callable[[Pool], Mapping[str, str]]  # headings and our keys, in the papers' order
     main_key: str  # what ranks plans and steps when there is no `score`
     notes: Callable[[Pool], list[str]] = lambda pool: []
+    percent: bool = True  # the papers print percent to one decimal, not four significant digits
     label_maps: bool = False  # it takes label maps as they come, and no other metric runs
     format: str | None = None  # how paths are read unless the user says otherwise
 

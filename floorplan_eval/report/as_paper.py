@@ -9,17 +9,29 @@ from floorplan_eval.results import Results
 
 
 def render(results: Results) -> str:
+    """The row, and under it whatever keeps it from being comparable."""
+    blocks = [row(results)]
+    if protocol := find_protocol(results.settings.protocol):
+        blocks += [f"> {escaped(note)}" for note in protocol.notes(results.total)]
+    return "\n\n".join(blocks) + "\n"
+
+
+def row(results: Results) -> str:
     protocol = find_protocol(results.settings.protocol)
     if protocol is None:
         raise FloorplanError(
             'the "paper" report is the row of a protocol; set protocol= (--protocol)'
         )
-    row = {
-        heading: f"{100 * results.metrics[key]:.1f}"
-        for heading, key in protocol.columns.items()
-        if key in results.metrics
+    metrics, plans = results.metrics, len(results.tally)
+    cells = {
+        heading: f"{100 * metrics[key]:.1f}" if protocol.percent else f"{metrics[key]:.4g}"
+        for heading, key in protocol.columns(results.total).items()
+        if key in metrics
     }
+    unpaired = {"without a prediction": metrics["plans/missing"], "more skipped": results.skipped}
     title = (
-        f"{protocol.name}, as in {protocol.version}. Percent, over {len(results.tally):,} plans."
+        f"{protocol.name}, as in {protocol.version}. {'Percent' if protocol.percent else 'Shares'}"
+        f", over {plans:,} plan{'' if plans == 1 else 's'}"
+        + "".join(f"; {number:,} {what}" for what, number in unpaired.items() if number)
     )
-    return f"{escaped(title)}\n\n{markdown_table([row]) if row else 'Nothing to score.'}\n"
+    return f"{escaped(title)}.\n\n{markdown_table([cells]) if cells else 'Nothing to score.'}"
