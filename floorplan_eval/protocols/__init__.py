@@ -15,6 +15,7 @@ from typing import Any
 
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.pool import Pool, Scores
+from floorplan_eval.tally import Sums
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Protocol:
     columns: Callable[[Pool], Mapping[str, str]]  # headings and our keys, in the papers' order
     main_key: str  # what ranks plans and steps when there is no `score`
     notes: Callable[[Pool], list[str]] = lambda pool: []
+    # More sums, where many pairs of plans at once are quicker. `measure` has checked each.
+    measure_batch: Callable[[list[Any]], Sums] | None = None
     percent: bool = True  # the papers print percent to one decimal, not four significant digits
     label_maps: bool = False  # it takes label maps as they come, and no other metric runs
     format: str | None = None  # how paths are read unless the user says otherwise
