@@ -148,6 +148,6 @@ def record(value: Any, known: tuple[str, ...], path: str) -> dict[str, Any]:
             raise FloorplanError(f'{prefix}{name} is given twice, once as "{key}"')
         if same:
             fields[name] = fields.pop(key)
-        elif name not in value:
+        elif name not in value and name != "image":  # "images" and the like are not ours
             raise FloorplanError(f'{prefix}{key} is not a field; it looks like "{name}"')
     return fields

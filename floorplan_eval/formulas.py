@@ -26,6 +26,7 @@ def all_scores(pool: Pool, settings: Settings) -> Scores:
             scores.update(family(name).score(pool))
     scores["plans/count"] = count(pool["plans/count"], 0, headline=True)
     scores["plans/missing"] = count(pool["plans/missing"], -1, headline=True)
+    scores["plans/skipped"] = count(np.zeros(pool.count), 0, headline=True)
     return in_reading_order(scores)
 
 

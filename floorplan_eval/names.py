@@ -11,8 +11,9 @@ _SAFE = re.compile(r"\w(?:[\w -]{0,58}\w)?")
 
 
 def fold(name: object) -> str:
-    """A label or type without letter case and surrounding space; no label is ""."""
-    return "" if name is None else unicodedata.normalize("NFC", str(name).strip().lower())
+    """A label or type without letter case, surrounding space or Unicode variants; none is ""."""
+    text = "" if name is None else unicodedata.normalize("NFKC", str(name))
+    return text.strip().lower()
 
 
 def digest(text: str, size: int = 8) -> bytes:

@@ -48,6 +48,7 @@ def score_pairs(
             _spread(pairs, scorer, own, workers, advance)
     else:
         _spread(pairs, scorer, executor, max(workers, os.cpu_count() or 1), advance)
+    scorer.join()
     return scorer.parts
 
 

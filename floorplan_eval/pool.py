@@ -36,16 +36,15 @@ class Pool:
             return np.zeros(self.count)
         if self.weights is not None:
             return self.weights @ column
-        if self.count == 1 and column.dtype.kind == "f":  # exact, so the plans' order is no matter
+        if self.count == 1:  # summed exactly, so that the order of the plans is no matter
             return np.array([math.fsum(column.tolist())])
         return add_up(self.group, self.count, column).astype(float)
 
     def names(self, prefix: str) -> list[str]:
         """What follows `prefix` in the names of the sums that are not 0 for every plan."""
         sums = self.tally.sums
-        return sorted(
-            name[len(prefix) :] for name in sums if name.startswith(prefix) and sums[name].any()
-        )
+        named = [name for name in sums if name.startswith(prefix)]
+        return sorted(name[len(prefix) :] for name in named if np.count_nonzero(sums[name]))
 
 
 class Score(NamedTuple):
@@ -114,6 +113,6 @@ class Hits(NamedTuple):
 def headline(scores: Scores, *keys: str) -> Scores:
     """Mark these keys, or all, for the dashboard."""
     return {
-        key: score._replace(headline=True) if not keys or key in keys else score
+        key: Score(*score[:3], headline=True) if not keys or key in keys else score
         for key, score in scores.items()
     }

@@ -55,24 +55,19 @@ class Results:
 
     @cached_property
     def metrics(self) -> dict[str, float]:
-        values = {key: _plain(score)[0] or _zero(score) for key, score in self.scores.items()}
-        return {**values, "plans/skipped": self.skipped}
+        values = {key: _total(score) for key, score in self.scores.items()}
+        return {**values, "plans/skipped": self.skipped}  # no row of the tally stands for these
 
     @cached_property
     def headline(self) -> dict[str, float]:
         """The metrics that a dashboard gets by default."""
-        return {
-            key: value
-            for key, value in self.metrics.items()
-            if key not in self.scores or self.scores[key].headline
-        }
+        return {key: value for key, value in self.metrics.items() if self.scores[key].headline}
 
     @cached_property
     def fingerprint(self) -> str:
         """Of the truth's content, whatever the order of its plans and elements."""
-        return hashlib.sha256(np.sort(self.tally.fingerprints).astype("<u8").tobytes()).hexdigest()[
-            :16
-        ]
+        plans = np.sort(self.tally.fingerprints).astype("<u8")
+        return hashlib.sha256(plans.tobytes()).hexdigest()[:16]
 
     def by_group(self, pool: Pool) -> Scores:
         """The set's keys, scored for each group of `pool`."""
@@ -129,8 +124,10 @@ class Results:
         return _as_rows("slice", names, self.by_group(pool))
 
 
-def _zero(score: Score) -> float:
-    return 0 if score.basis is None else 0.0
+def _total(score: Score) -> float:
+    value = float(score.value[0])
+    value = value if value == value else 0.0
+    return round(value) if score.basis is None else value
 
 
 def _plain(score: Score) -> list[Any]:

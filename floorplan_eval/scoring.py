@@ -25,7 +25,7 @@ from floorplan_eval.protocols import find_protocol
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.settings import Settings
 from floorplan_eval.sources import place_of
-from floorplan_eval.tally import Sums, Tables, Tally
+from floorplan_eval.tally import Storage, Sums, Tables, Tally, concatenate
 
 _BATCH_PLANS, _BATCH_BYTES = 256, 1 << 20
 _EMPTY = flatten({})
@@ -41,6 +41,7 @@ class Copied(NamedTuple):
     sums: dict[str, float]  # of the metrics that take one plan at a time
     fingerprint: int = 0  # of what only those read
     ready: Ready | None = None
+    plans: tuple[Any, Any] | None = None  # for a protocol that measures a batch at once
 
 
 class Reader:
@@ -72,7 +73,8 @@ class Reader:
                 sums.update(self._measure(pred, truth))
                 fingerprint = self.protocol.fingerprint(truth) if self.protocol else 0
         ready = pair.truth if isinstance(pair.truth, Ready) else None
-        return Copied(pair.id, where, own, true, sums, fingerprint, ready)
+        plans = (pred, truth) if self.protocol and self.protocol.measure_batch else None
+        return Copied(pair.id, where, own, true, sums, fingerprint, ready, plans)
 
     def _load(self, entry: Entry) -> tuple[Any, FlatPlan]:
         if isinstance(entry, Ready):
@@ -100,7 +102,8 @@ class Scorer:
         self.settings, self.prepared = settings, prepared
         self.parts: list[Tally] = []
         self.waiting: list[Copied] = []
-        self._waiting_bytes = self._since_thinning = 0
+        self._storage = Storage()
+        self._waiting_bytes = self._since_joining = 0
 
     def add(self, pairs: Iterable[Copied]) -> None:
         for pair in pairs:
@@ -112,9 +115,16 @@ class Scorer:
 
     def add_part(self, part: Tally) -> None:
         self.parts.append(part)
-        self._since_thinning += len(part)
-        if self._since_thinning > max(2 * self.settings.keep_plans, 8 * _BATCH_PLANS):
-            self.parts, self._since_thinning = thinned(self.parts, self.settings), 0
+        self._since_joining += len(part)
+        if self._since_joining > max(2 * self.settings.keep_plans, 8 * _BATCH_PLANS):
+            self.join()
+
+    def join(self) -> None:
+        """Make the parts one, and let go of the geometry that will not be kept."""
+        check_vocabulary(self.parts)
+        if len(self.parts) > 1:
+            self.parts = [concatenate(thinned(self.parts, self.settings), self._storage)]
+        self._since_joining = 0
 
     def flush(self) -> None:
         """Score what waits. A plan past a limit raises and is dropped; the others wait on."""
@@ -133,6 +143,9 @@ class Scorer:
         sums: Sums = {"plans/count": np.ones(len(batch), np.int32)}
         for name in {name for pair in batch for name in pair.sums}:
             sums[name] = np.array([pair.sums.get(name, 0) for pair in batch], float)
+        protocol = find_protocol(settings.protocol)
+        if protocol and protocol.measure_batch:
+            sums.update(protocol.measure_batch([pair.plans for pair in batch if pair.plans]))
         tables: Tables = {}
         if scores_geometry(settings):
             ready = [pair.ready for pair in batch if pair.ready]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from floorplan_eval.errors import FloorplanError, located
-from floorplan_eval.formats import in_memory, read_path
+from floorplan_eval.formats import in_memory, label_maps, read_path
 from floorplan_eval.formats.entry import Deferred, Entry, Held, ReadOptions, Source
 from floorplan_eval.schema import Floorplan
 
@@ -22,6 +22,8 @@ def open_source(value: Any, name: str, options: ReadOptions) -> Source:
     """`name` is what errors call a value that has no file."""
     if path := as_path(value):
         return read_path(path, options)
+    if options.format == label_maps.NAME:
+        return label_maps.in_memory(value, name)
     if in_memory.is_one_plan(value):
         return Source([Held(in_memory.id_of(value, name), name, value)], single=True)
     return Source(list(_members(value, name, options)))

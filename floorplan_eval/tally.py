@@ -46,27 +46,52 @@ def select(table: Table, mask: Array) -> Table:
     return table if mask.all() else {name: column[mask] for name, column in table.items()}
 
 
-def concatenate(parts: Sequence[Tally]) -> Tally:
+class Storage:
+    """Columns with room to grow, so that adding to a large tally does not copy it."""
+
+    def __init__(self) -> None:
+        self._columns: dict[object, tuple[Array, Array]] = {}  # the used part, and the whole
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Storage, ()
+
+    def join(self, key: object, pieces: list[Array]) -> Array:
+        """Like `np.concatenate`. Arrays that it gave before do not change."""
+        size, kind = sum(map(len, pieces)), np.result_type(*{each.dtype for each in pieces})
+        used, whole = self._columns.get(key, (None, pieces[0]))
+        if used is not pieces[0] or size > len(whole) or kind != whole.dtype:
+            whole = np.empty((2 * size, *pieces[0].shape[1:]), kind)
+            whole[: len(pieces[0])] = pieces[0]
+        if len(pieces) > 1:
+            np.concatenate(pieces[1:], out=whole[len(pieces[0]) : size])
+        self._columns[key] = whole[:size], whole
+        return self._columns[key][0]
+
+
+def concatenate(parts: Sequence[Tally], storage: Storage | None = None) -> Tally:
     if len(parts) == 1:
         return parts[0]
-    starts = offsets(np.array([len(part) for part in parts], np.intp))
-    sums: Sums = {}
-    for name in sorted({name for part in parts for name in part.sums}):
-        sums[name] = np.concatenate(
-            [part.sums.get(name, np.zeros(len(part), np.int32)) for part in parts]
-        )
+
+    def join(key: object, pieces: list[Array]) -> Array:
+        return storage.join(key, pieces) if storage else np.concatenate(pieces)
+
+    starts = offsets(np.array([len(part) for part in parts], np.intp)).tolist()
+    zeros = [np.zeros(len(part), np.int32) for part in parts]
+    sums = {
+        name: join(name, [part.sums.get(name, none) for part, none in zip(parts, zeros)])
+        for name in sorted({name for part in parts for name in part.sums})
+    }
     tables: Tables = {}
     for name in sorted({name for part in parts for name in part.tables}):
+        found = [(part.tables[name], at) for part, at in zip(parts, starts) if name in part.tables]
         pieces = [
-            {**part.tables[name], "plan": (part.tables[name]["plan"] + start).astype(np.int32)}
-            for part, start in zip(parts, starts)
-            if name in part.tables
+            {**each, "plan": each["plan"] + np.int32(at)} if at else each for each, at in found
         ]
-        tables[name] = {key: np.concatenate([each[key] for each in pieces]) for key in pieces[0]}
+        tables[name] = {key: join((name, key), [each[key] for each in pieces]) for key in pieces[0]}
     return Tally(
         [each for part in parts for each in part.ids],
         [each for part in parts for each in part.meta],
-        np.concatenate([np.zeros(0, np.uint64), *(part.fingerprints for part in parts)]),
+        np.concatenate([part.fingerprints for part in parts]),
         sums,
         tables,
     )

@@ -96,6 +96,8 @@ def _keys(listed: Sequence[Mapping[str, Any]], known: frozenset[str]) -> set[str
 
 
 def _packed(numbers: list[Any]) -> bytes:
+    if numbers and hasattr(numbers[0], "requires_grad"):  # PyTorch warns about float() of these
+        raise _Unusual
     return struct.pack(f"{len(numbers)}d", *numbers)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from floorplan_eval.batch.matches import FOUND_IOU, Matches, Pairs
 from floorplan_eval.batch.side import Elements
-from floorplan_eval.geometry.arrays import Array, add_up, divide, first_of_each
+from floorplan_eval.geometry.arrays import Array, add_up, divide, first_of_each, run_starts
 from floorplan_eval.geometry.segments import beside, parallel_pairs
 from floorplan_eval.geometry.spans import Spans, covered_share
 
@@ -158,7 +158,7 @@ def _repeats_another(matches: Matches) -> Array:
     order = np.lexsort((-spans.high, spans.low.round(9), spans.owner))
     spans, own = spans.take(order), cover.pred_rows[rows[order]]
     reached = np.roll(np.maximum.accumulate(spans.owner + 1j * spans.high), 1)
-    before = np.where(np.diff(spans.owner, prepend=-1) == 0, reached.imag, 0)
+    before = np.where(~run_starts(spans.owner), reached.imag, 0)
     length = np.clip(before - spans.low, 0, spans.share) * truth.line.length[spans.owner]
     length = np.minimum(length, cover.repeated[spans.owner])
     return divide(add_up(own, len(pred), length), pred.line.length) >= 0.5

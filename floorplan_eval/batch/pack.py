@@ -15,7 +15,15 @@ import numpy as np
 from floorplan_eval import limits
 from floorplan_eval.batch.flat import FlatPlan
 from floorplan_eval.batch.side import Openings, Rooms, Side, Walls
-from floorplan_eval.geometry.arrays import Array, add_up, as_points, expand, norm, offsets
+from floorplan_eval.geometry.arrays import (
+    Array,
+    add_up,
+    as_points,
+    as_xy,
+    expand,
+    norm,
+    sorted_rows,
+)
 from floorplan_eval.geometry.polygons import Polygons
 from floorplan_eval.geometry.repair import in_range, repaired, tidied
 from floorplan_eval.names import fold
@@ -100,35 +108,18 @@ def _polygons(plans: Sequence[FlatPlan]) -> Polygons:
     return tidied(Polygons(len(rings), points, sizes, owner, place > 0))
 
 
-def _order(plan: Array, lead: Array, *rest: Array) -> Array:
-    """Sort by plan, then by the point `lead`; only rows that still tie need the other keys."""
-    order = np.argsort(plan + 1j * np.fmin(lead.real, 2 * limits.COORDINATE), kind="stable")
-    x, group = lead.real[order], plan[order]
-    same = (group[1:] == group[:-1]) & ~(x[1:] > x[:-1])
-    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))[: len(order)]
-    rows = order[tied]
-    run = offsets(~same)[tied]
-    order[tied] = rows[
-        np.lexsort([key[rows] for key in (*rest[::-1], lead.imag, lead.real)] + [run])
-    ]
-    return order
-
-
 def _wall_order(walls: Walls) -> Array:
-    keys = walls.end.real, walls.end.imag, walls.thickness, -walls.score, walls.ignore
-    return _order(walls.plan, walls.start, *keys)
+    ends = walls.start.real, walls.start.imag, walls.end.real, walls.end.imag
+    return sorted_rows(walls.plan, *ends, walls.thickness, -walls.score, walls.ignore)
 
 
 def _opening_order(openings: Openings) -> Array:
-    keys = openings.name, openings.width, -openings.score, openings.ignore
-    return _order(openings.plan, openings.position, *keys)
+    place = openings.plan, openings.position.real, openings.position.imag
+    return sorted_rows(*place, openings.name, openings.width, -openings.score, openings.ignore)
 
 
 def _room_order(rooms: Rooms) -> Array:
     shape = rooms.shape
-    left, low, right, high = shape.bounds
-    x, y = (
-        add_up(shape.vertex_owner, len(rooms), v) for v in (shape.points.real, shape.points.imag)
-    )
-    keys = right, high, shape.area, x, y, rooms.name, -rooms.score, rooms.ignore
-    return _order(rooms.plan, left + 1j * low, *keys)
+    sums = (add_up(shape.vertex_owner, len(rooms), each) for each in as_xy(shape.points).T)
+    rest = rooms.name, -rooms.score, rooms.ignore
+    return sorted_rows(rooms.plan, *shape.bounds, shape.area, *sums, *rest)

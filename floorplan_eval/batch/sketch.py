@@ -74,6 +74,16 @@ def kept_rows(tally: Tally) -> Array:
     return np.zeros(0, np.intp) if table is None else np.sort(table["plan"])
 
 
+def kept_points(tally: Tally, row: int, side: str) -> Array:
+    """The distinct ends of walls, openings and vertices of rooms on one side of a kept plan."""
+    found = []
+    for name, columns in (("walls", "start end"), ("openings", "position"), ("vertices", "point")):
+        table = tally.tables[f"{DRAWING}{side}/{name}"]
+        found += [table[column][table["plan"] == row] for column in columns.split()]
+    points = np.concatenate(found)
+    return np.unique(points[points == points])
+
+
 def restore(tally: Tally, row: int, side: str) -> Sketch:
     """The "pred" or "truth" side of a kept plan, without its unusable elements."""
 

@@ -14,15 +14,15 @@ from floorplan_eval.schema import Floorplan
 
 
 def is_one_plan(value: Any) -> bool:
-    """A mapping is many plans if every value could be one. A label map counts as a plan."""
+    """A mapping is many plans if every value could be one."""
     if not isinstance(value, Mapping):
-        return isinstance(value, Floorplan) or getattr(value, "ndim", None) == 2
+        return isinstance(value, Floorplan)
     if any(key in value for key in (*ELEMENT_LISTS, *WRAPPERS, "id", "meta")) or other_format(
         value
     ):
         return True
     kinds = (Mapping, Floorplan, str, os.PathLike)
-    return not value or not all(isinstance(v, kinds) or is_one_plan(v) for v in value.values())
+    return not value or not all(isinstance(each, kinds) for each in value.values())
 
 
 def id_of(plan: Any, where: str) -> str | None:

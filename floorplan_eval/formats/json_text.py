@@ -48,10 +48,10 @@ def _explained(error: Any, text: str) -> str:
         return "is empty; a plan with nothing in it is written {}"
     if isinstance(error, pyjson5.Json5EOF):
         return "is not valid JSON: it ends before its last bracket or quote is closed"
+    if isinstance(error, pyjson5.Json5ExtraData) and error.character == "{":
+        return "holds several values; end each with a line feed, and name the file .jsonl"
     place = re.search(r"near (\d+)", error.message)
     at = max(int(place[1]) - 1, 0) if place else 0
     line, column = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
     where = f"line {line}, column {column}" if "\n" in text.strip() else f"column {column}"
-    if isinstance(error, pyjson5.Json5ExtraData) and text[at : at + 1] == "{":
-        return f"has a second value at {where}; for one plan a line, name the file .jsonl"
     return f"is not valid JSON at {where}: {text[at : at + 30]!r}"

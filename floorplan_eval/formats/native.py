@@ -107,6 +107,11 @@ def _lines(path: Path) -> Iterator[Entry]:
                         f"{name}, line {number}: is over the limit of {limits.FILE_BYTES >> 20} MB"
                     )
                 text = line.removeprefix(codecs.BOM_UTF8).strip()
+                if text in (b"[", b"{") or text.startswith(b"[{"):
+                    raise FloorplanError(
+                        f"{name}, line {number}: is not one whole plan, as each line of JSON Lines "
+                        "must be; if the file is plain JSON, name it .json"
+                    )
                 if text and not text.startswith((b"//", b"#")):
                     yield Line(_id_in(text, f"{name}, line {number}"), name, number, offset)
                 offset += len(line)

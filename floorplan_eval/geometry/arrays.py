@@ -17,13 +17,13 @@ SLACK = 1 + 1e-10  # keeps "within a distance" inclusive under rounding
 def offsets(counts: Array) -> Array:
     """Where each run starts, and where the last one ends."""
     result = np.zeros(len(counts) + 1, np.intp)
-    np.cumsum(counts, out=result[1:])
+    counts.cumsum(out=result[1:])
     return result
 
 
 def expand(counts: Array) -> tuple[Array, Array]:
     """For runs of these lengths, each item's run and its place in that run."""
-    run = np.repeat(np.arange(len(counts)), counts)
+    run = np.arange(len(counts)).repeat(counts)
     return run, np.arange(len(run)) - offsets(counts)[run]
 
 
@@ -49,10 +49,25 @@ def marked(rows: Array, count: int) -> Array:
     return mask
 
 
+def sorted_rows(*keys: Array) -> Array:
+    """The stable order by the first key, then the next. One sort of bytes beats one per key."""
+    bits = (np.array(keys, float) + 0.0).view(np.int64)  # adding 0 turns -0 into 0
+    bits ^= (bits >> 63) | np.int64(-(2**63))  # as unsigned numbers, they now sort like the floats
+    rows = bits.T.astype(">u8", order="C")
+    return rows.view(f"S{8 * len(keys)}")[:, 0].argsort(kind="stable")
+
+
+def run_starts(group: Array) -> Array:
+    """A mask of the rows whose group differs from that of the row before."""
+    mask = np.ones(len(group), bool)
+    mask[1:] = group[1:] != group[:-1]
+    return mask
+
+
 def first_of_each(group: Array, *keys: Array) -> Array:
     """The row that sorts first by `keys` in each group."""
-    order = np.lexsort((*keys[::-1], group))
-    return order[np.diff(group[order], prepend=-1) != 0]
+    order = sorted_rows(group, *keys)
+    return order[run_starts(group[order])]
 
 
 def as_xy(points: Array) -> Array:
@@ -78,4 +93,6 @@ def norm(a: Array) -> Array:
 
 def divide(top: Array, bottom: Array, otherwise: float = 0.0) -> Array:
     """`top / bottom`, and `otherwise` where `bottom` is 0."""
-    return np.divide(top, bottom, out=np.full(np.shape(top), otherwise), where=bottom != 0)
+    result = np.empty(np.shape(top))
+    result.fill(otherwise)
+    return np.divide(top, bottom, out=result, where=bottom != 0)

@@ -5,7 +5,17 @@ from __future__ import annotations
 import numpy as np
 
 from floorplan_eval import limits
-from floorplan_eval.geometry.arrays import SLACK, Array, add_up, cross, divide, dot, marked, offsets
+from floorplan_eval.geometry.arrays import (
+    SLACK,
+    Array,
+    add_up,
+    cross,
+    divide,
+    dot,
+    marked,
+    offsets,
+    run_starts,
+)
 from floorplan_eval.geometry.boxes import overlapping_chunks
 from floorplan_eval.geometry.matching import components, within
 from floorplan_eval.geometry.rectangles import Rectangles
@@ -75,7 +85,7 @@ def _cells(plan: Array, points: Array, tolerance: Array) -> tuple[Array, Array, 
     )
     order = np.lexsort((y, x, plan))
     plan, centre = plan[order], (x + 1j * y)[order]
-    first = np.flatnonzero((np.diff(plan, prepend=-1) != 0) | (centre != np.roll(centre, 1)))
+    first = np.flatnonzero(run_starts(plan) | (centre != np.roll(centre, 1)))
     return plan[first], centre[first], np.diff(first, append=len(plan))
 
 

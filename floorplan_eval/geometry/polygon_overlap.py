@@ -56,7 +56,7 @@ def shared_area(a: Polygons, i: Array, b: Polygons, j: Array) -> Array:
     for part in chunks(cost[light], CHUNK // 2):
         rows = light[part]
         area[rows] = _by_edges(first, i[rows], second, j[rows], b.bounds[:, j[rows]])
-    for part in chunks(np.diff(a.starts)[i[heavy]] + np.diff(b.starts)[j[heavy]]):
+    for part in chunks(a.vertex_counts[i[heavy]] + b.vertex_counts[j[heavy]]):
         rows = heavy[part]
         area[rows] = shapely.area(shapely.intersection(a.shapes(i[rows]), b.shapes(j[rows])))
     return np.maximum(area, 0)

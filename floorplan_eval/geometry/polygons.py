@@ -16,6 +16,7 @@ from floorplan_eval.geometry.arrays import (
     cross,
     expand,
     offsets,
+    run_starts,
 )
 
 
@@ -38,7 +39,7 @@ class Polygons:
         rings, part = shapely.get_rings(parts[solid], return_index=True)
         closed = shapely.get_num_coordinates(rings).astype(np.intp)
         points = np.delete(as_points(shapely.get_coordinates(rings)), offsets(closed)[1:] - 1)
-        is_hole = np.diff(part, prepend=-1) == 0
+        is_hole = ~run_starts(part)
         return cls(len(shapes), points, closed - 1, owner[member[solid]][part], is_hole).oriented()
 
     @cached_property
@@ -48,7 +49,7 @@ class Polygons:
     @cached_property
     def ring(self) -> Array:
         """Each vertex's ring."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+        return np.arange(len(self.sizes)).repeat(self.sizes)
 
     @cached_property
     def vertex_owner(self) -> Array:
@@ -73,6 +74,10 @@ class Polygons:
         return offsets(add_up(self.vertex_owner, self.count))
 
     @cached_property
+    def vertex_counts(self) -> Array:
+        return self.starts[1:] - self.starts[:-1]
+
+    @cached_property
     def ring_areas(self) -> Array:
         """Signed: positive when anticlockwise."""
         local = self.points - self.points[self.ring_starts[self.ring]]
@@ -86,7 +91,7 @@ class Polygons:
     def bounds(self) -> Array:
         """(4, count), NaN for a polygon without rings."""
         bounds = np.full((4, self.count), np.nan)
-        filled = np.flatnonzero(np.diff(self.starts))
+        filled = np.flatnonzero(self.vertex_counts)
         x, y, first = self.points.real, self.points.imag, self.starts[filled]
         bounds[:, filled] = [f.reduceat(v, first) for f in (np.minimum, np.maximum) for v in (x, y)]
         return bounds

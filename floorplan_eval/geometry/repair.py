@@ -32,7 +32,7 @@ def tidied(raw: Polygons) -> Polygons:
 def repaired(tidy: Polygons) -> tuple[Polygons, Array]:
     """Valid polygons, and the rows that were invalid. One beyond repair loses its rings."""
     turns_left = cross(tidy.edges, tidy.edges[tidy.following]) > 0
-    plain = (np.diff(tidy.starts) <= 4) & ~marked(tidy.vertex_owner[~turns_left], tidy.count)
+    plain = (tidy.vertex_counts <= 4) & ~marked(tidy.vertex_owner[~turns_left], tidy.count)
     rows = np.flatnonzero(~plain)
     if not len(rows):
         return tidy, rows

@@ -7,13 +7,14 @@ of the curve, so that their order is no matter. A prediction without a score has
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from floorplan_eval.batch.matches import Matches, Pairs
 from floorplan_eval.batch.side import Elements
-from floorplan_eval.geometry.arrays import Array, add_up, divide, offsets
+from floorplan_eval.geometry.arrays import Array, add_up, divide, offsets, run_starts
 from floorplan_eval.geometry.matching import greedy
 from floorplan_eval.metrics.opening_f1 import type_key, types
 from floorplan_eval.metrics.room_shape import IOU_THRESHOLDS
@@ -101,7 +102,7 @@ class _Curves:
         # Complex numbers compare by their real part first, which restarts the maximum per group.
         best = np.maximum.accumulate((1j * points.precision - self.group)[::-1])[::-1].imag
         reached = np.searchsorted(_RECALLS, points.recall, "right")
-        before = np.where(np.diff(self.group, prepend=-1) == 0, np.roll(reached, 1), 0)
+        before = np.where(~run_starts(self.group), np.roll(reached, 1), 0)
         return add_up(self.group, self.pool.count, best * (reached - before)) / len(_RECALLS)
 
     def best(self, points: _Points) -> tuple[Array, Array]:
@@ -127,17 +128,16 @@ def _spread(count: int, most: int) -> Array:
     return np.unique(np.linspace(count - 1, 0, min(count, most)).round().astype(np.intp))
 
 
-def _kinds(pool: Pool) -> dict[str, _Curves]:
-    kinds = {
-        type_key(name): _Curves(pool, f"detections/openings/{name}", pool[f"openings/true/{name}"])
-        for name in types(pool)
-    }
-    return {**kinds, "rooms": _Curves(pool, "detections/rooms", pool["rooms/true"])}
+def _kinds(pool: Pool) -> Iterator[tuple[str, _Curves]]:
+    for name in types(pool):
+        table = f"detections/openings/{name}"
+        yield type_key(name), _Curves(pool, table, pool[f"openings/true/{name}"])
+    yield "rooms", _Curves(pool, "detections/rooms", pool["rooms/true"])
 
 
 def score(pool: Pool) -> Scores:
     scores: Scores = {}
-    for key, kind in _kinds(pool).items():
+    for key, kind in _kinds(pool):
         points = kind.at(0)
         ap = kind.average_precision(points)
         if key == "rooms":
@@ -155,7 +155,7 @@ def score(pool: Pool) -> Scores:
 def curves(tally: Tally) -> list[dict[str, Any]]:
     """The precision–recall curve of each kind, thinned out but with its best point."""
     rows = []
-    for key, kind in _kinds(Pool(tally)).items():
+    for key, kind in _kinds(Pool(tally)):
         points = kind.at(0)
         if kind.true[0] and len(points.f1):
             for row in np.union1d(_spread(len(points.f1), _DRAWN_POINTS), [points.f1.argmax()]):

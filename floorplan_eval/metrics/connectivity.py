@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from floorplan_eval import limits
 from floorplan_eval.batch.matches import Matches
-from floorplan_eval.batch.side import Side
+from floorplan_eval.batch.side import Openings, Rooms, Side
 from floorplan_eval.geometry.arrays import Array, dot, first_of_each
-from floorplan_eval.geometry.boxes import Boxes, overlapping
+from floorplan_eval.geometry.boxes import Boxes, overlapping_chunks
 from floorplan_eval.pool import Hits, Pool, Scores, headline
 from floorplan_eval.tally import Sums
 
@@ -20,13 +21,23 @@ _FACING = -0.7  # two edges face each other if their directions are opposite wit
 
 def _links(side: Side, tolerance: Array) -> tuple[Array, Array]:
     """The rows of the two rooms of each link; the outside is the number of rooms."""
-    rooms, edges, outside = side.rooms, side.rooms.edges, len(side.rooms)
     is_door = np.array([name == "door" for name in side.types], bool)
     doors = side.openings.where(is_door[side.openings.name])
     margin = tolerance[doors.plan]
     reach = np.maximum(0.75 * doors.width, 3 * margin)
     around = Boxes.around(doors.plan, doors.position, doors.position).grown(reach)
-    door, edge = overlapping(around, edges.boxes)
+    keys = [
+        _link_keys(doors, side.rooms, *pairs, margin, reach)
+        for pairs in overlapping_chunks(around, side.rooms.edges.boxes, limits.OWN_PAIRS)
+    ]
+    return np.divmod(np.unique(np.concatenate([np.zeros(0, int), *keys])), len(side.rooms) + 1)
+
+
+def _link_keys(
+    doors: Openings, rooms: Rooms, door: Array, edge: Array, margin: Array, reach: Array
+) -> Array:
+    """The link of each door, given all the edges around it."""
+    edges, outside = rooms.edges, len(rooms)
     distance = edges.distance(edge, doors.position[door])
     along, inwards = edges.locate(edge, doors.position[door])
     abreast = (along >= -margin[door]) & (along <= edges.length[edge] + margin[door])
@@ -47,7 +58,7 @@ def _links(side: Side, tolerance: Array) -> tuple[Array, Array]:
     second[door[facing]] = room[facing]
 
     linked = (first >= 0) & (first != second)
-    return np.divmod(np.unique(_key(first[linked], second[linked], outside)), outside + 1)
+    return _key(first[linked], second[linked], outside)
 
 
 def _key(a: Array, b: Array, outside: int) -> Array:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import numpy as np
+import shapely
 
 from floorplan_eval.batch.matches import Matches
 from floorplan_eval.batch.side import Rooms
-from floorplan_eval.geometry.arrays import Array, divide, dot, marked
+from floorplan_eval.geometry.arrays import Array, divide, dot, marked, norm
 from floorplan_eval.geometry.matching import most_matches, within
+from floorplan_eval.geometry.polygons import Polygons
 from floorplan_eval.geometry.segments import PARALLEL
 from floorplan_eval.metrics.room_iou import hits
 from floorplan_eval.pool import Hits, Pool, Scores, headline, mean_error, ratio
@@ -15,6 +17,7 @@ from floorplan_eval.tally import Sums
 
 IOU_THRESHOLDS = np.arange(50, 100, 5) / 100
 SIZES = ("small", "medium", "large")
+_MOST_DRAWN_VERTICES = 64
 _SIZE_STEPS = (5, 15)  # square metres; without a scale, percent of the plan's true room area
 
 
@@ -32,21 +35,27 @@ def measure(matches: Matches) -> Sums:
     }
 
 
-def _corner_rows(rooms: Rooms) -> Array:
-    """The vertices at which the outline turns by more than 20°."""
-    axis, following = rooms.edges.axis, rooms.shape.following
-    return np.sort(following[dot(axis, axis[following]) < PARALLEL])
+def _corner_points(rooms: Rooms, tolerance: Array) -> tuple[Array, Array]:
+    """The room and the position of each vertex at which the outline turns by more than 20°."""
+    shape = rooms.shape
+    traced = np.flatnonzero(shape.vertex_counts > _MOST_DRAWN_VERTICES)
+    if len(traced):  # the steps of a pixel outline are no corners
+        smooth = shapely.simplify(shape.shapes(traced), tolerance[rooms.plan[traced]] / 2)
+        shape = shape.replaced(traced, Polygons.from_shapes(smooth))
+    step, next_step = shape.edges, shape.edges[shape.following]
+    turns = dot(step, next_step) < PARALLEL * norm(step) * norm(next_step)
+    return shape.vertex_owner[turns], shape.points[shape.following[turns]]
 
 
 def _corners(matches: Matches) -> Sums:
-    pred, truth = matches.pred.rooms, matches.truth.rooms
-    own, true = _corner_rows(pred), _corner_rows(truth)
-    own_plan, true_plan = pred.edges.plan[own], truth.edges.plan[true]
-    partner = matches.found_rooms.partners(len(pred))[pred.shape.vertex_owner[own]]
+    pred, truth, tolerance = matches.pred.rooms, matches.truth.rooms, matches.tolerance
+    own_room, own = _corner_points(pred, tolerance)
+    true_room, true = _corner_points(truth, tolerance)
+    own_plan, true_plan = pred.plan[own_room], truth.plan[true_room]
+    partner = matches.found_rooms.partners(len(pred))[own_room]
     rows = np.flatnonzero(partner >= 0)
-    points = pred.shape.points[own[rows]]
-    i, j, _ = within(own_plan[rows], points, true_plan, truth.shape.points[true], matches.tolerance)
-    same_room = partner[rows[i]] == truth.shape.vertex_owner[true[j]]
+    i, j, _ = within(own_plan[rows], own[rows], true_plan, true, tolerance)
+    same_room = partner[rows[i]] == true_room[j]
     return {
         "corners/matched": matches.per_plan(true_plan[most_matches(j[same_room], i[same_room])]),
         "corners/predicted": matches.per_plan(own_plan),

@@ -30,7 +30,7 @@ def _blocks(results: Results) -> Iterator[str]:
         yield f"Scored on {plans}."
     yield from (f"> {escaped(note)}" for note in results.notes)
     if results.settings.protocol:
-        yield f"## Protocol\n\n{as_paper.render(results).strip()}"
+        yield f"## Protocol\n\n{as_paper.row(results)}"
     if "causes" in found:
         yield "## What to fix\n\nThe gain is what fixing that cause alone would add."
         yield markdown_table([_cause(row) for row in found["causes"][:_BIGGEST_CAUSES]])

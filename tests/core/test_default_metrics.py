@@ -99,6 +99,12 @@ def test_a_vertex_on_a_straight_edge_is_no_corner():
     assert metrics(pred, plan(room(0, 0, 100, 100)))["rooms/corner_f1"] == 1
 
 
+def test_the_steps_of_a_traced_outline_are_no_corners():
+    stairs = [[k + step, k] for k in range(100) for step in (0, 1)]
+    pred = plan({"polygon": [*stairs, [100, 100], [0, 100]]})
+    assert metrics(pred, plan({"polygon": [[0, 0], [100, 100], [0, 100]]}))["rooms/corner_f1"] == 1
+
+
 def test_rooms_by_size():
     small, large = room(0, 0, 2, 2), room(2, 0, 8, 8)
     scores = metrics(plan(large, room(0, 4, 2, 8)), plan(small, large, meters_per_unit=1))

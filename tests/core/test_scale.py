@@ -8,7 +8,7 @@ import pytest
 
 from examples.generated_plans import make_plan, predict
 from floorplan_eval import FloorplanError, evaluate
-from tests.shapes import ROOT, write_lines
+from tests.shapes import ROOT, door, write_lines
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +41,19 @@ def test_a_dask_cluster_gives_the_results_of_one_process(files):
     assert everything(result) == everything(evaluate(*files))
 
 
+def test_a_set_that_is_joined_many_times_loses_no_row():
+    def doors(count, number):
+        return {"doors_windows": [door(50 * k, 0) for k in range(count)], "id": number}
+
+    numbers = range(7000)
+    result = evaluate(
+        [doors(n % 3, n) for n in numbers], [doors(2, n) for n in numbers], keep_plans=9
+    )
+    assert [row["door/tp"] for row in result.per_plan] == [n % 3 for n in numbers]
+    found = [row["id"] for row in result.matches if row["outcome"] == "correct"]
+    assert found == [str(n) for n in numbers for _ in range(n % 3)]
+
+
 def test_a_workers_error_names_the_file_and_plan(files, tmp_path):
     broken = write_lines(tmp_path / "pred.jsonl", [{"id": "plan-00007", "rooms": [{}]}])
     with pytest.raises(FloorplanError, match=r"line 1 \(plan 'plan-00007'\): rooms\[0\]"):
@@ -67,7 +80,7 @@ except FloorplanError as error:
     ("sides", "expected"),
     [
         ("pile(2000), pile(1)", "1 1"),
-        ("pile(3000), pile(3000)", "more than 5,000,000 pairs of elements overlap"),
+        ("pile(3000), pile(3000)", "more than 2,000,000 pairs of elements overlap"),
         ("pile(20000), pile(1)", "more than 30,000,000 pairs of elements overlap"),
     ],
 )
