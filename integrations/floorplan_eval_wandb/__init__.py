@@ -1,0 +1,65 @@
+"""The Weights & Biases adapter. `wandb` itself is imported only once one of its runs is used."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from floorplan_eval.errors import FloorplanError, require
+from floorplan_eval_wandb.offline import OfflineRun
+from floorplan_eval_wandb.online import OnlineRun
+from floorplan_eval_wandb.target import WandbTarget
+
+_OFFLINE_FOLDER = re.compile(r"offline-run-\d{8}_\d{6}-(.+)")
+
+
+def find_targets(run: Any) -> list[WandbTarget] | None:
+    wandb = sys.modules.get("wandb")
+    if not hasattr(wandb, "sdk"):  # a folder of runs named "wandb" imports too
+        return None
+    assert wandb is not None
+    if run is wandb and wandb.run is None:
+        raise FloorplanError("W&B has no active run: call wandb.init() first")
+    run = wandb.run if run is None or run is wandb else run
+    if not isinstance(run, wandb.sdk.wandb_run.Run):
+        return None
+    return [] if run.disabled else [WandbTarget(run)]
+
+
+def find_archive(run: Any) -> OfflineRun | OnlineRun | None:
+    if isinstance(run, WandbTarget):
+        return run.archive()
+    if isinstance(run, str) and run.startswith("wandb:"):
+        return OnlineRun(run.removeprefix("wandb:").strip("/"))
+    if isinstance(run, (str, os.PathLike)):
+        folder = Path(run)
+        named = _OFFLINE_FOLDER.fullmatch(folder.name)
+        return OfflineRun(folder.parent, named[1]) if named else None
+    public = sys.modules.get("wandb.apis.public")
+    return OnlineRun("/".join(run.path)) if public and isinstance(run, public.Run) else None
+
+
+@contextmanager
+def reopen(address: dict[str, str]) -> Iterator[WandbTarget]:
+    given = {key: address[key] or None for key in ("entity", "project", "dir", "mode")}
+    with require("wandb", "wandb").init(id=address["run"], resume="allow", **given) as run:
+        yield WandbTarget(run)
+
+
+@contextmanager
+def open_run(path: str | None, name: str | None) -> Iterator[WandbTarget]:
+    """For the command line: the run `[[entity/]project/]id`, or a new one."""
+    parts = path.removeprefix("wandb:").split("/") if path else []
+    if len(parts) > 3 or not all(parts):
+        raise FloorplanError(f"a W&B run is named [[ENTITY/]PROJECT/]ID, not {path!r}")
+    given = dict(zip(("id", "project", "entity"), reversed(parts)))
+    given.update({"resume": "must"} if path else {"name": name} if name else {})
+    with require("wandb", "wandb").init(**given) as run:
+        if run.disabled:
+            raise FloorplanError("W&B is disabled by WANDB_MODE or its settings")
+        yield WandbTarget(run)

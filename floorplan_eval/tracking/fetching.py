@@ -1,0 +1,72 @@
+"""Read a saved evaluation back from a run."""
+
+from __future__ import annotations
+
+import reprlib
+import warnings
+from typing import Any
+
+from floorplan_eval import storage
+from floorplan_eval.errors import FloorplanError, FloorplanWarning, located, name_some
+from floorplan_eval.results import Results
+from floorplan_eval.tracking import courier
+from floorplan_eval.tracking.finding import answers
+from floorplan_eval.tracking.interface import Archive
+from floorplan_eval.tracking.options import read_prefix, read_step
+
+_FINGERPRINT = "/truth_fingerprint"
+
+
+def _find_archive(run: Any) -> Archive | None:
+    """Adapters are asked about the run, then about the target that a logger stands for."""
+    for archive in answers("find_archive", run):
+        return archive
+    targets = (target for found in answers("find_targets", run) for target in found)
+    return next((found for each in targets for found in answers("find_archive", each)), None)
+
+
+def names_a_run(source: Any) -> bool:
+    """Whether `fetch_results` takes this. No tracker is asked."""
+    return _find_archive(source) is not None
+
+
+def fetch_results(run: Any, prefix: str = "val", step: int | str = "last") -> Results:
+    """The evaluation logged at a step: "last", "best" or a number."""
+    prefix = read_prefix(prefix)
+    wanted = step if step in ("last", "best") else read_step(step)
+    archive = _find_archive(run)
+    if archive is None:
+        raise FloorplanError(
+            f"{reprlib.repr(run)} names no run: give an MLflow run or its id, a W&B run, "
+            '"wandb:entity/project/id", or the folder of an offline W&B run'
+        )
+    courier.finish(archive)
+    with located(str(archive)):
+        try:
+            return storage.from_json(archive.load(prefix, _saved_step(archive, prefix, wanted)))
+        except (FloorplanError, ModuleNotFoundError):
+            raise
+        except Exception as error:
+            raise FloorplanError(f"cannot be read: {courier.describe(error)}") from None
+
+
+def _saved_step(archive: Archive, prefix: str, wanted: int | str) -> int:
+    logged, saved = archive.read(), sorted(archive.saved_steps(prefix))
+    if not saved:
+        others = [
+            key[: -len(_FINGERPRINT)] for key in logged.settings if key.endswith(_FINGERPRINT)
+        ]
+        others = [each for each in others if each != prefix]
+        advice = f"; it has the prefixes {name_some(others)}" if others else ""
+        raise FloorplanError(f"has no saved evaluation under the prefix {prefix!r}{advice}")
+    if wanted == "last":
+        if (last := logged.scalars.get(f"{prefix}/step", saved[-1])) > saved[-1]:
+            message = f"{archive}: step {last:.0f} has no saved evaluation; read step {saved[-1]}."
+            warnings.warn(message, FloorplanWarning, stacklevel=1)
+        return saved[-1]
+    step = logged.scalars.get(f"{prefix}/best/step") if wanted == "best" else wanted
+    if step not in saved:
+        raise FloorplanError(
+            f"has no saved evaluation at step {wanted}; it has one at {name_some(saved[::-1], 10)}"
+        )
+    return int(step)
