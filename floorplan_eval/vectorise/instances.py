@@ -1,0 +1,148 @@
+"""Build a plan from separate objects, each with a class and a shape, as detectors find them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from floorplan_eval.elements import DoorOrWindow, Room, Wall
+from floorplan_eval.fields import Point
+from floorplan_eval.geometry.arrays import as_points
+from floorplan_eval.geometry.polygons import Polygons
+from floorplan_eval.geometry.repair import repaired, tidied
+from floorplan_eval.schema import Floorplan
+from floorplan_eval.vectorise.classes import Meaning
+from floorplan_eval.vectorise.walls import walls_from_outline
+
+_LEAST_FILL = 0.7  # of its rectangle, for four corners to be one wall with mitred ends
+_SPECK = 0.1  # of the largest part of a mask
+_NOWHERE = (math.nan, math.nan)
+
+
+class Instance(NamedTuple):
+    """One object. Its shape is given by one of `rings`, `line` and `region`."""
+
+    meaning: Meaning
+    rings: Sequence[Sequence[Point]] = ()  # the outlines of its parts
+    line: Sequence[Point] = ()  # a point, a segment or a chain
+    region: Any = None  # its mask, as a Shapely geometry
+    score: float | None = None
+    ignore: bool = False
+
+
+def box_ring(left: float, top: float, right: float, bottom: float) -> list[Point]:
+    return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+def plan_of(instances: Iterable[Instance], **header: Any) -> Floorplan:
+    """An object whose shape is unusable stays, so that it counts as a false prediction."""
+    plan, left_out = Floorplan(**header), set()
+    for each in instances:
+        kind, name = each.meaning
+        marks: dict[str, Any] = {"score": each.score, "ignore": each.ignore}
+        if kind == "wall":
+            plan.walls += [replace(wall, **marks) for wall in _walls(each)]
+        elif kind == "opening":
+            plan.doors_windows.append(replace(_opening(each, str(name)), **marks))
+        elif kind == "room":
+            plan.rooms += [Room(shell, name, holes, **marks) for shell, *holes in _areas(each)]
+        elif kind == "left out":
+            left_out.add(str(name))
+    plan.left_out = tuple(sorted(left_out))
+    return plan
+
+
+def _points(geometry: Any) -> list[Point]:
+    return [(x, y) for x, y in shapely.get_coordinates(geometry).tolist()]
+
+
+def _middle(a: Point, b: Point) -> Point:
+    return (a[0] + b[0]) / 2, (a[1] + b[1]) / 2
+
+
+def _is_rectangle(ring: Sequence[Point]) -> bool:
+    a, b, c, d = ring
+    diagonal = math.dist(a, c)
+    skew = abs(diagonal - math.dist(b, d)) + math.dist(_middle(a, c), _middle(b, d))
+    return skew <= 1e-9 * diagonal
+
+
+def _rectangle(points: Sequence[Point]) -> list[Point]:
+    """The corners of the smallest rectangle around the points, a long side first."""
+    if not points or not all(abs(x) + abs(y) < 1e100 for x, y in points):
+        return [_NOWHERE] * 4
+    corners = list(points)
+    if len(corners) != 4 or not _is_rectangle(corners):
+        corners = _points(shapely.oriented_envelope(shapely.multipoints(np.array(points))))[:4]
+    if len(corners) < 4:
+        return [corners[0], corners[-1], corners[-1], corners[0]]
+    a, b, c, d = corners
+    return corners if math.dist(a, b) >= math.dist(b, c) else [b, c, d, a]
+
+
+def _along(corners: Sequence[Point]) -> Wall:
+    a, b, c, d = corners
+    return Wall(_middle(a, d), _middle(b, c), math.dist(b, c))
+
+
+def _walls(wall: Instance) -> list[Wall]:
+    if wall.line:
+        return [Wall(*ends) for ends in zip(wall.line, wall.line[1:] or wall.line)]
+    if wall.region is not None:
+        return walls_from_outline(wall.region) or [Wall(_NOWHERE, _NOWHERE)]
+    return [each for ring in wall.rings or [[]] for each in _walls_in(ring)]
+
+
+def _walls_in(ring: Sequence[Point]) -> list[Wall]:
+    whole = _along(_rectangle(ring))
+    corners = len(set(ring))
+    if corners == 2:
+        return [Wall(whole.start, whole.end)]
+    if not whole.thickness > 0:
+        return [whole]
+    rectangle = whole.thickness * math.dist(whole.start, whole.end)
+    if corners == 4 and shapely.Polygon(ring).area >= _LEAST_FILL * rectangle:
+        return [whole]
+    return walls_from_outline(_made_valid(ring)) or [Wall(_NOWHERE, _NOWHERE)]
+
+
+def _made_valid(ring: Sequence[Point]) -> Any:
+    """The ring as rooms are repaired: empty if it crosses itself too often."""
+    first = np.zeros(1, np.intp)
+    raw = Polygons(1, as_points(np.array(ring, float)), first + len(ring), first, first > 0)
+    return repaired(tidied(raw))[0].shapes(first)[0]
+
+
+def _opening(opening: Instance, name: str) -> DoorOrWindow:
+    if opening.region is None:
+        points = [point for ring in (opening.line, *opening.rings) for point in ring]
+    else:
+        points = [point for shell, *_ in _areas(opening) for point in shell]
+    corners = _rectangle(points)
+    axis = _along(corners)
+    width = math.dist(axis.start, axis.end)
+    found = DoorOrWindow(name, _middle(axis.start, axis.end), width)
+    if axis.thickness > 0:
+        found.box = corners
+    if width > 1.5 * axis.thickness:  # the long side of a squarish box gives no direction
+        found.start, found.end = axis.start, axis.end
+    return found
+
+
+def _areas(instance: Instance) -> list[list[list[Point]]]:
+    """For each part, its outline and then its holes."""
+    if instance.region is None:
+        return [[list(ring)] for ring in instance.rings or [instance.line]]
+    if instance.region.is_empty:
+        return [[[]]]
+    parts = shapely.get_parts(instance.region)
+    area = shapely.area(parts)
+    return [
+        [_points(ring)[:-1] for ring in shapely.get_rings(part)]
+        for part in parts[area >= _SPECK * area.max()]
+    ]
