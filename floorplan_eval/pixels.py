@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+OPENINGS = ("door", "window", "opening")
+SOLID = ("wall", *OPENINGS)
+
 
 class PixelClass(NamedTuple):
     name: str

@@ -77,6 +77,26 @@ class Floorplan:
             enclosed_rooms=enclosed_rooms,
         )
 
+    @classmethod
+    def from_detections(
+        cls,
+        detections: Any,
+        classes: Any = None,
+        *,
+        id: str | int | None = None,
+        image_size: tuple[float, float] | None = None,
+        meters_per_unit: float | None = None,
+    ) -> Floorplan:
+        """Read one image's boxes, oriented boxes, polygons or instance masks into a plan.
+
+        docs/formats.md describes the arguments.
+        """
+        from floorplan_eval.vectorise.detections import from_detections
+
+        return from_detections(
+            detections, classes, id=id, image_size=image_size, meters_per_unit=meters_per_unit
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """The plan as JSON values, without the fields that are absent."""
         header = [name for name in PLAN_FIELDS if name not in (*ELEMENT_LISTS, "pixels")]

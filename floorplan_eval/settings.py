@@ -23,6 +23,7 @@ FAMILIES = (
     "labels",
     "connectivity",
     "confidence",
+    "pixels",
     "errors",
 )
 _UNITS_PER_METRE = {"m": 1, "cm": 100, "mm": 1000}

@@ -11,10 +11,10 @@ import numpy as np
 from floorplan_eval import limits
 from floorplan_eval.errors import FloorplanError, located
 from floorplan_eval.geometry.arrays import Array
-from floorplan_eval.pixels import BACKGROUND, PixelClass
+from floorplan_eval.pixels import BACKGROUND, OPENINGS, SOLID, PixelClass
 from floorplan_eval.vectorise import images, tensors
 from floorplan_eval.vectorise.colours import labels_of_colours
-from floorplan_eval.vectorise.legend import OPENINGS, SOLID, Legend
+from floorplan_eval.vectorise.legend import Legend
 
 _GREY_GAP = 32  # named values this far apart are grey levels, whose blends are snapped
 
@@ -68,12 +68,11 @@ def _of_colours(colours: Any, legend: Legend) -> LabelMap:
 
 def _of_scores(scores: Any, legend: Legend) -> LabelMap:
     """`scores` is (classes, height, width)."""
-    first = next(iter(legend.classes.values()))
     classes = [
         legend.classes.get(index, _unnamed(index) if index else BACKGROUND)
         for index in range(len(scores))
     ]
-    if first.kind not in SOLID or any(each.kind not in SOLID for each in classes):
+    if any(each.kind not in SOLID for each in classes):
         return LabelMap(tensors.highest(scores), classes)
     # Walls and openings cannot fill a picture, so each channel is a mask of its own.
     chosen = _is_set(tensors.to_numpy(scores))

@@ -11,12 +11,11 @@ from floorplan_eval import fields, limits
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.names import fold
 from floorplan_eval.pixels import BACKGROUND, PixelClass
+from floorplan_eval.vectorise.classes import as_given
 
-OPENINGS = ("door", "window", "opening")
-SOLID = ("wall", *OPENINGS)
+ANY_ROOM = PixelClass("room", "room")  # gives rooms without a label
 
 _IGNORED = ("ignore", "ignored", "void", "__ignore__")
-_BACKGROUNDS = ("", "background", "bg", "_background_", "__background__")
 _EXPECTED = 'a list of class names, or a mapping such as {1: "wall"} or {(255, 0, 0): "door"}'
 
 
@@ -41,12 +40,16 @@ class Legend:
 
 def pixel_class(name: Any, path: str) -> PixelClass:
     text = "" if name is None else fields.text(name, path).strip()
-    if fold(text) in _BACKGROUNDS:
-        return BACKGROUND
     if fold(text) in _IGNORED:
         return PixelClass("ignore", "ignore")
-    kind = fold(text) if fold(text) in SOLID else "room"
-    return PixelClass(kind if kind in SOLID else fold(text), kind)
+    kind, meant = as_given(text)
+    if kind == "background":
+        return BACKGROUND
+    if kind in ("wall", "opening"):
+        return PixelClass(meant or kind, meant or kind)
+    if kind == "room" and meant is None and not re.search(r"\d", text):  # "room 2" is a label
+        return ANY_ROOM
+    return PixelClass(fold(text), "room" if kind == "room" else "other")
 
 
 def read_legend(classes: Any, path: str = "classes") -> Legend:
@@ -68,6 +71,13 @@ def read_legend(classes: Any, path: str = "classes") -> Legend:
 
 
 def _key(key: Any, path: str) -> int | tuple[int, ...]:
+    if (read := as_key(key)) is None:
+        expected = 'an index, or a colour such as (255, 0, 0) or "#ff0000", that maps to a name'
+        raise fields.wrong(f"a key of {path}", expected, key)
+    return read
+
+
+def as_key(key: Any) -> int | tuple[int, ...] | None:
     """An index or a colour, also as JSON and the command line spell them."""
     text = str(fields.plain(key)).strip()
     if re.fullmatch(r"-?\d{1,9}(\.0)?", text):
@@ -80,6 +90,4 @@ def _key(key: Any, path: str) -> int | tuple[int, ...]:
         colour = tuple(map(int, levels[:3]))
         if max(colour) <= 255:
             return colour
-    raise fields.wrong(
-        f"a key of {path}", 'an index, or a colour such as (255, 0, 0) or "#ff0000"', key
-    )
+    return None

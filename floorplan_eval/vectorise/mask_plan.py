@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from floorplan_eval.elements import DoorOrWindow
-from floorplan_eval.geometry.arrays import Array, add_up, as_points, as_xy, norm
-from floorplan_eval.pixels import PixelClass, Pixels
+from floorplan_eval.geometry.arrays import Array, as_points, as_xy, norm
+from floorplan_eval.pixels import BACKGROUND, OPENINGS, PixelClass, Pixels
 from floorplan_eval.schema import Floorplan
-from floorplan_eval.vectorise.legend import OPENINGS
+from floorplan_eval.vectorise.legend import ANY_ROOM
 from floorplan_eval.vectorise.mask_openings import Openings, measure_openings
 from floorplan_eval.vectorise.mask_rooms import enclosed, rooms_of
 from floorplan_eval.vectorise.regions import Regions
@@ -44,17 +44,16 @@ def plan_of(
     else:
         spaces, label = regions, regions.label
         is_room = (kind == "room") & (regions.area >= least_room)
-    names = [classes[each].name if each else None for each in label[is_room].tolist()]
-    pixels = Pixels.of(labels, classes)
-    present = np.flatnonzero(add_up(pixels.labels, len(classes)))
+    named = [classes[each] for each in label[is_room].tolist()]
+    names = [None if each in (BACKGROUND, ANY_ROOM) else each.name for each in named]
     return Floorplan(
         as_walls(stretched, thickness * scale.prod() / lengthening),
         _listed(found, kind[found.region].tolist(), scale),
         rooms_of(spaces, is_room, names, scale),
         image_size=size,
         omits=_omitted(set(kinds), enclosed_rooms),
-        left_out=tuple(classes[each].name for each in present if kinds[each] == "other"),
-        pixels=pixels,
+        left_out=tuple(each.name for each in classes if each.kind == "other"),
+        pixels=Pixels.of(labels, classes),
     )
 
 

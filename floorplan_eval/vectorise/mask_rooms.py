@@ -7,7 +7,7 @@ import shapely
 
 from floorplan_eval.elements import Room
 from floorplan_eval.geometry.arrays import Array, add_up, first_of_each
-from floorplan_eval.vectorise.legend import SOLID
+from floorplan_eval.pixels import SOLID
 from floorplan_eval.vectorise.outlines import trace
 from floorplan_eval.vectorise.regions import Regions
 
@@ -17,13 +17,12 @@ _STAIR = 1.3  # pixels: smooths the steps of a slanted side, and keeps a notch o
 def enclosed(regions: Regions, kinds: Array, min_area: float) -> tuple[Regions, Array]:
     """The spaces between walls and openings, and the room label of each; 0 is none, -1 no room."""
     kind = kinds[regions.label]
-    outside = ~np.isin(kind, (*SOLID, "room")) & regions.at_edge()
-    floor = ~np.isin(kind, SOLID) & ~outside
+    knows_rooms = (kinds == "room").any()
+    floor = kind == "room" if knows_rooms else ~np.isin(kind, SOLID) & ~regions.at_edge()
     spaces = Regions.of(regions.paint(floor.view(np.uint8)), np.zeros(2, bool))
     space = np.zeros(len(regions), np.intp)
     space[regions.region] = spaces.region[np.searchsorted(spaces.start, regions.start, "right") - 1]
-    # A space that has no room pixel is a yard or a shaft, unless the model knows no rooms.
-    label = np.full(len(spaces), -1 if (kinds == "room").any() else 0)
+    label = np.zeros(len(spaces), np.intp)
     rooms = np.flatnonzero(kind == "room")
     pair, row = np.unique(space[rooms] * len(kinds) + regions.label[rooms], return_inverse=True)
     voter, vote = np.divmod(pair, len(kinds))

@@ -1,0 +1,90 @@
+"""Mask images: one a plan, whose `classes` the user gives, or one a class, named by its file."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from floorplan_eval import fields
+from floorplan_eval.errors import FloorplanError, located
+from floorplan_eval.formats import mask_files
+from floorplan_eval.formats.entry import Deferred, Entry, ReadOptions, Source
+from floorplan_eval.schema import Floorplan
+from floorplan_eval.vectorise.classes import ClassMap
+from floorplan_eval.vectorise.images import colours_of, opened
+from floorplan_eval.vectorise.legend import read_legend
+
+_CLASS_AT_END = re.compile(r"(.+)[_-]([^\W\d_]+)")
+
+
+def recognises(path: Path) -> bool:
+    return mask_files.holds_images(path) or bool(_by_class(path, ClassMap()))
+
+
+def read(path: Path, options: ReadOptions) -> Source:
+    legend = mask_files.with_users_classes({}, options.classes)
+    known = ClassMap(mask_files.by_name(options.classes))
+    if plans := _by_class(path, known):
+        names = sorted({name for files in plans.values() for name in files})
+        # The same `classes` may be meant for the other side; several images a plan say so.
+        if not legend or len(names) > 1 or not mask_files.images_in(path):
+            used = [name for name in names if known.named(name).kind != "left out"]
+            classes = dict(zip(used, mask_files.renamed(used, options.classes)))
+            entries: list[Entry] = [
+                Deferred(name, str(min(files.values())), _load_classes, (files, classes))
+                for name, files in plans.items()
+            ]
+            return Source(entries)
+    source = mask_files.one_plan_a_file(path, _load, legend)
+    if not legend:
+        raise FloorplanError(
+            f"{path}: a drawing holds no plan, and a mask does not name its classes. For a mask, "
+            'give classes= (--classes), such as {1: "wall", 2: "door"} or {"#ff0000": "wall"}'
+        )
+    read_legend(legend)  # a mistake in it is not the fault of the first file
+    return source
+
+
+def _load(file: Path, legend: dict[Any, Any]) -> Floorplan:
+    with opened(file) as image:
+        return Floorplan.from_mask(image, legend)
+
+
+def _by_class(path: Path, known: ClassMap) -> dict[str, dict[str, Path]]:
+    """Each plan's images by class, for `17_wall.png` or `wall/17.png`; none for other folders."""
+    if not path.is_dir():
+        return {}
+    if files := mask_files.images_in(path):
+        split = [_CLASS_AT_END.fullmatch(file.stem) for file in files]
+        found = [(each[1], each[2], file) for each, file in zip(split, files) if each]
+        if len(found) < len(files):
+            return {}
+    else:
+        folders = [each for each in sorted(path.iterdir()) if each.is_dir()]
+        folders = [each for each in folders if mask_files.holds_images(each)]
+        found = [(f.stem, each.name, f) for each in folders for f in mask_files.images_in(each)]
+    if not any(known.named(name).kind in ("wall", "opening", "room") for _, name, _ in found):
+        return {}
+    plans: dict[str, dict[str, Path]] = defaultdict(dict)
+    for plan, name, file in found:
+        plans[fields.text(plan, "the file's name")][name] = file
+    return plans
+
+
+def _load_classes(files: dict[str, Path], classes: dict[str, Any]) -> Floorplan:
+    """A class that has no image for this plan was not found in it."""
+    masks = dict.fromkeys(classes, np.zeros((1, 1), np.uint8))
+    for name in files.keys() & classes.keys():
+        with located(f"the image of {name}"), opened(files[name]) as image:
+            colours = colours_of(image)
+            masks[name] = colours.max(axis=2)
+            levels = np.flatnonzero(np.bincount(masks[name].ravel()))
+            if len(levels) > 2 and (levels[-1] < 250 or np.ptp(colours, axis=2).max() > 32):
+                raise FloorplanError("is not black and white; give classes= for its values")
+    plan = Floorplan.from_mask(masks, {name: each or "" for name, each in classes.items()})
+    plan.left_out = tuple(sorted(files.keys() - classes.keys()))
+    return plan
