@@ -31,6 +31,8 @@ _OTHER_FORMATS = {
         "floor",
         "rect",
     },
+    "ResPlan as WKT, which is not read: parse the geometries with shapely.from_wkt and pass "
+    "them to Floorplan.from_detections": {"geometries"},
     "House-GAN++, which is not read": {"room_type", "ed_rm"},
     "HouseExpo, which is not read": {"verts", "room_category"},
     "ZInD, which is not read": {"redraw"},

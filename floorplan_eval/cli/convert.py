@@ -1,0 +1,62 @@
+"""`floorplan-eval convert`."""
+
+from __future__ import annotations
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from floorplan_eval.cli.options import PATH, classes_option, together
+from floorplan_eval.errors import FloorplanError, name_some
+from floorplan_eval.files import replacing
+
+source_options = together(
+    click.argument("source", type=PATH),
+    click.option("--format", metavar="NAME", help="Of SOURCE, if it cannot be recognised."),
+    classes_option,
+    click.option("--truth", type=PATH, help="Names and sizes for COCO or YOLO predictions."),
+)
+
+
+@click.command("convert")
+@source_options
+@click.option(
+    "--output",
+    "-o",
+    required=True,
+    type=PATH,
+    help="A .jsonl file for one plan a line, or a .json file.",
+)
+def command(
+    source: Path, format: str | None, classes: Any, truth: Path | None, output: Path
+) -> None:
+    """Write a file or folder of another format in our schema."""
+    from floorplan_eval.formats import native, read_path
+    from floorplan_eval.formats.entry import ReadOptions
+    from floorplan_eval.pairing import ids_of
+    from floorplan_eval.sources import load_plan
+
+    if output.suffix.lower() not in (".json", *native.LINES):
+        raise FloorplanError(f"{output}: the output's name must end in .jsonl or .json")
+    plans = read_path(source, ReadOptions(format, classes, truth))
+    inputs = {source, truth or source, *(entry.where for entry in plans.entries)}
+    if output.exists() and any(os.path.exists(each) and output.samefile(each) for each in inputs):
+        raise FloorplanError(f"{output}: is also read; write to another file")
+    ids, left_out = ids_of(plans, "source"), set()
+    listed = output.suffix.lower() == ".json" and not plans.single
+    with replacing(output) as file:
+        file.write(b"[\n" * listed)
+        for number, entry in enumerate(plans.entries):
+            plan = load_plan(entry)
+            plan.id = ids[number] if ids else None
+            left_out.update(plan.left_out)
+            end = ",\n" if listed and number + 1 < len(plans.entries) else "\n"
+            file.write((json.dumps(plan.to_dict()) + end).encode())
+        file.write(b"]\n" * listed)
+    if left_out:
+        names = name_some(sorted(left_out), 100)
+        click.echo(f"Warning: Classes left out: {names}. --classes can map them.", err=True)
+    click.echo(f"Plans written to {output}: {len(plans.entries):,}", err=True)

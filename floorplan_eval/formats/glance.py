@@ -1,0 +1,53 @@
+"""Look at the start of a file or a folder, which is all that telling formats apart may cost."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from floorplan_eval.formats.native import LINES, WHOLE
+
+_HEAD_BYTES = 65_536
+_OUR_LISTS = re.compile(r"""["']?\b(?:walls|doors_windows|rooms)["']?\s*:\s*\[""")
+_KEY = re.compile(r"""(\w{1,30})["']?\s*:""")
+
+
+def head(path: Path) -> str:
+    """The first characters of a file. One that cannot be read is left for its reader to report."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(_HEAD_BYTES)
+    except OSError:
+        return ""
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def files_in(path: Path, *suffixes: str) -> Iterator[Path]:
+    """The path if it is a file, else the folder's files, in no order. Hidden ones do not count."""
+    if not path.is_dir():
+        if path.name.lower().endswith(suffixes):
+            yield path
+        return
+    try:
+        with os.scandir(path) as found:
+            for each in found:
+                if each.name.lower().endswith(suffixes) and not each.name.startswith("."):
+                    yield path / each.name
+    except OSError:
+        return
+
+
+def is_ours(path: Path) -> bool:
+    file = next(files_in(path, *WHOLE, *LINES), None)
+    if file is None:
+        return False
+    return file.suffix.lower() in LINES or _OUR_LISTS.search(head(file)) is not None
+
+
+def leading_keys(path: Path) -> set[str]:
+    """The keys, at any depth, near the start of a JSON file."""
+    # Long runs of letters are embedded pictures and masks.
+    return set(_KEY.findall(re.sub(r"\w{31,}", "", head(path))))

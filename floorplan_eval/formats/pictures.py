@@ -1,0 +1,25 @@
+"""The drawings that lie beside label files."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from floorplan_eval.errors import located
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
+_ORIENTATION, _QUARTER_TURNS = 0x0112, (5, 6, 7, 8)  # of EXIF
+
+
+def size_of(picture: Path) -> tuple[int, int]:
+    """Width and height as labelling tools show the picture. Its pixels are not decoded."""
+    from floorplan_eval.vectorise.images import opened
+
+    with located(str(picture)), opened(picture) as image:
+        turned = image.format == "JPEG" and image.getexif().get(_ORIENTATION) in _QUARTER_TURNS
+        return image.size[::-1] if turned else image.size
+
+
+def first_present(*candidates: Path) -> str | None:
+    """The path for a plan's `image`, which must outlast a change of the working folder."""
+    return next((os.path.abspath(each) for each in candidates if os.path.isfile(each)), None)
