@@ -15,7 +15,7 @@ from floorplan_eval.formats import mask_files
 from floorplan_eval.formats.entry import Deferred, Entry, ReadOptions, Source
 from floorplan_eval.geometry.arrays import Array
 from floorplan_eval.schema import Floorplan
-from floorplan_eval.vectorise.images import colours_of, opened
+from floorplan_eval.vectorise.images import brightest, colours_of, opened
 
 _BLACK, _WHITE, _PINK = (0, 0, 0), (255, 255, 255), (255, 60, 128)
 _COLOURS: dict[Any, Any] = {
@@ -82,9 +82,14 @@ def _has_the_colours(image: Any) -> bool:
     return bool(len(known) and known.mean() > 0.6)
 
 
+def _where(colours: Array, colour: tuple[int, int, int]) -> Array:
+    red, green, blue = (colours[..., channel] == colour[channel] for channel in range(3))
+    return red & green & blue
+
+
 def _is_figure(colours: Array) -> bool:
     """The paper's figures have a white page and black walls."""
-    white, black = (np.all(colours[::2, ::2] == level, axis=2) for level in (255, 0))
+    white, black = _where(colours, _WHITE), _where(colours, _BLACK)
     frame = np.concatenate([white[0], white[-1], white[:, 0], white[:, -1]])
     # A picture cropped to its outer wall has a white frame too, but little white or black.
     return bool(frame.mean() > 0.9 and (white.mean() > 0.25 or black.mean() > white.mean() / 2))
@@ -98,12 +103,12 @@ def _load(parts: dict[str, Path], legend: dict[Any, Any]) -> Floorplan:
             colours = colours_of(image)
         if legend[_WHITE] == "wall" and _is_figure(colours):
             legend = {**legend, _WHITE: legend[_BLACK], _BLACK: "wall"}
-        if part == "multi" and not np.all(colours == _PINK, axis=2).any():
+        if part == "multi" and not _where(colours, _PINK).any():
             legend = {colour: name for colour, name in legend.items() if colour != _PINK}
         masks, classes = [colours], [legend]
     for part in _BINARY.keys() & parts.keys():
         with located(parts[part].name), opened(parts[part]) as image:
-            masks.append(colours_of(image).max(axis=2))
+            masks.append(brightest(colours_of(image)))
         classes.append({255: _BINARY[part]})
     if not masks:
         raise FloorplanError("joins walls and openings; the plan is in _multi, _wall and _close")

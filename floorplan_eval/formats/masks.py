@@ -15,7 +15,7 @@ from floorplan_eval.formats import mask_files
 from floorplan_eval.formats.entry import Deferred, Entry, ReadOptions, Source
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.vectorise.classes import ClassMap
-from floorplan_eval.vectorise.images import colours_of, opened
+from floorplan_eval.vectorise.images import brightest, colours_of, opened
 from floorplan_eval.vectorise.legend import read_legend
 
 _CLASS_AT_END = re.compile(r"(.+)[_-]([^\W\d_]+)")
@@ -81,7 +81,7 @@ def _load_classes(files: dict[str, Path], classes: dict[str, Any]) -> Floorplan:
     for name in files.keys() & classes.keys():
         with located(f"the image of {name}"), opened(files[name]) as image:
             colours = colours_of(image)
-            masks[name] = colours.max(axis=2)
+            masks[name] = brightest(colours)
             levels = np.flatnonzero(np.bincount(masks[name].ravel()))
             if len(levels) > 2 and (levels[-1] < 250 or np.ptp(colours, axis=2).max() > 32):
                 raise FloorplanError("is not black and white; give classes= for its values")

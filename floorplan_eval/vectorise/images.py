@@ -55,6 +55,11 @@ def without_alpha(colours: Array) -> Array:
     return colours[..., :3] * (colours[..., 3:] > 0) if colours.shape[-1] == 4 else colours
 
 
+def brightest(colours: Array) -> Array:
+    """The highest channel of each pixel, which is high for a mask in any strong colour."""
+    return np.maximum(np.maximum(colours[..., 0], colours[..., 1]), colours[..., 2])
+
+
 def indices_of(image: Any) -> Array:
     """(height, width): a palette image's indices, or a grey image's levels."""
     if len(image.getbands()) == 1:
@@ -63,7 +68,7 @@ def indices_of(image: Any) -> Array:
 
 
 def grey(colours: Array) -> Array:
-    if (colours[..., 1:3] != colours[..., :1]).any():
+    if any((colours[..., channel] != colours[..., 0]).any() for channel in (1, 2)):
         raise FloorplanError(
             'the mask is in colour, but classes has indices; name colours: {(255, 0, 0): "door"}'
         )

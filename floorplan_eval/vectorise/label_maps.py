@@ -54,7 +54,7 @@ def _of_image(image: Any, legend: Legend) -> LabelMap:
     if legend.coloured:
         return _of_colours(images.colours_of(image), legend)
     if legend.binary and len(image.getbands()) > 1:
-        return _of_values(images.colours_of(image).max(axis=2), legend)
+        return _of_values(images.brightest(images.colours_of(image)), legend)
     return _of_values(images.indices_of(image), legend)
 
 

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorplan_eval.geometry.arrays import Array, add_up, dot
+from floorplan_eval.geometry.arrays import Array, add_up, dot, norm
 from floorplan_eval.vectorise.regions import Regions
-from floorplan_eval.vectorise.walls import value_at
+from floorplan_eval.vectorise.walls import value_at, walls_from_pixels
 
 _MOST_SWING_ASPECT = 2.5
+_LEAST_FILL = 0.5  # of its rectangle; a swing fills about three quarters
+_LEAST_BEND = 10  # pixels
 
 
 class Openings(NamedTuple):
@@ -55,13 +57,35 @@ def measure_openings(regions: Regions, chosen: Array, is_wall: Array, may_swing:
     level = np.ones(len(rows), complex)
     ways = np.array([axis, 1j * axis, level, 1j * level])
     walled = np.array([walled_ends(way) for way in ways])
-    squat = extent(axis)[1] < _MOST_SWING_ASPECT * extent(1j * axis)[1]
+    long, short = extent(axis)[1], extent(1j * axis)[1]
+    squat, filled = long < _MOST_SWING_ASPECT * short, regions.area[rows] / (long * short)
     axis = ways[(walled * squat).argmax(axis=0), np.arange(len(rows))]
     faces = regions.border_with(~is_wall)[is_wall].sum()
     thickness = 2 * regions.area[is_wall].sum() / faces if faces else np.inf
     is_swing = may_swing[rows] & squat & (walled.max(axis=0, initial=0) < 2)
-    is_swing &= extent(1j * axis)[1] > 2 * thickness
+    is_swing &= (extent(1j * axis)[1] > 2 * thickness) & (filled > _LEAST_FILL)
+    # A model paints all doors one way, so a blot among gaps is no swing.
+    is_swing &= 2 * regions.area[rows][is_swing].sum() > regions.area[rows][may_swing[rows]].sum()
     axis = np.where(is_swing, level, axis)
     (along, width), (across, depth) = extent(axis), extent(1j * axis)
     centre = centre + axis * (along + 1j * across * is_swing)
-    return Openings(rows, centre, axis * width, depth, is_swing)
+    found = Openings(rows, centre, axis * width, depth, is_swing)
+    return _unbent(found, (filled < _LEAST_FILL) & (short > _LEAST_BEND), regions)
+
+
+def _unbent(found: Openings, bent: Array, regions: Regions) -> Openings:
+    """Two openings that meet at a corner are one region. Each of its long arms is one of them."""
+    if not bent.any():
+        return found
+    numbers = np.zeros(len(regions), np.min_scalar_type(len(regions)))
+    numbers[found.region[bent]] = found.region[bent] + 1
+    image = regions.paint(numbers)
+    ends, depth = walls_from_pixels(image > 0)
+    centre, span = ends.mean(axis=1), ends[:, 1] - ends[:, 0]
+    region = value_at(image, centre).astype(np.intp) - 1
+    arm = (region >= 0) & (norm(span) > np.maximum(_MOST_SWING_ASPECT * depth, _LEAST_BEND))
+    split = add_up(region[arm], len(regions)) > 1
+    arm &= split[region]
+    arms = Openings(region, centre, span, depth, np.zeros(len(ends), bool))
+    whole = ~split[found.region]
+    return Openings(*(np.append(old[whole], new[arm]) for old, new in zip(found, arms)))

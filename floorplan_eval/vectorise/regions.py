@@ -6,16 +6,24 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import connected_components
 
 from floorplan_eval.geometry.arrays import Array, add_up
 
 
 def linked(first: Array, second: Array, count: int) -> Array:
-    """The group of each of `count` items, where each pair is in one group."""
-    links = coo_matrix((np.ones(len(first)), (first, second)), (count, count))
-    return connected_components(links, directed=False)[1]
+    """The group of each of `count` items, where each pair is in one group.
+
+    A plan has many small graphs, for which SciPy's checks take longer than this does.
+    """
+    root = np.arange(count)
+    while (apart := first != second).any():
+        low, high = np.minimum(first, second)[apart], np.maximum(first, second)[apart]
+        lowest_last = np.argsort(-low, kind="stable")
+        root[high[lowest_last]] = low[lowest_last]
+        while ((above := root[root]) != root).any():
+            root = above
+        first, second = root[low], root[high]
+    return (np.cumsum(root == np.arange(count)) - 1)[root]
 
 
 def run_starts(labels: Array) -> Array:

@@ -10,7 +10,8 @@ from floorplan_eval.vectorise.outlines import is_corner
 from floorplan_eval.vectorise.regions import Regions
 
 _PATCH = 16  # a patch of another label in a room is speckle up to this many times `min_area`
-_CORNERS, _CORNERS_A_PIXEL = 8_000, 0.01  # a map with more than both is noise
+# A map is noise if it has more corners or regions than this, for each 512 × 512 pixels.
+_CORNERS, _REGIONS, _PIXELS = 24_000, 600, 512 * 512
 
 
 def cleaned(labels: Array, kinds: Array, min_area: float) -> tuple[Regions, int]:
@@ -19,10 +20,11 @@ def cleaned(labels: Array, kinds: Array, min_area: float) -> tuple[Regions, int]
     `kinds` holds the kind of each label; label 0 is the background.
     """
     thin, step = np.isin(kinds, SOLID), 1
-    most = max(_CORNERS, _CORNERS_A_PIXEL * labels.size)
+    size = max(labels.size / _PIXELS, 1)
+    most = _CORNERS * size
     if min_area > 1 and np.count_nonzero(is_corner(labels)) > most:
         labels = _without_lone_pixels(labels)
-    while np.count_nonzero(is_corner(labels)) > 4 * most:
+    while np.count_nonzero(is_corner(labels)) > 3 * most:
         labels, step = labels[::2, ::2], step * 2
     while True:
         regions = Regions.of(labels, thin)
@@ -32,9 +34,10 @@ def cleaned(labels: Array, kinds: Array, min_area: float) -> tuple[Regions, int]
                 break
             labels = regions.paint(label)
             regions = Regions.of(labels, thin)
-        if np.count_nonzero(is_corner(labels)) <= most:
+        if len(regions) <= _REGIONS * size and np.count_nonzero(is_corner(labels)) <= most:
             return regions, step
-        labels, step = labels[::2, ::2], step * 2
+        # The largest regions of noise stand for it well enough, and are quick to score.
+        labels, step, min_area = labels[::2, ::2], step * 2, max(min_area, 4) * 4
 
 
 def _without_lone_pixels(labels: Array) -> Array:

@@ -24,15 +24,15 @@ from floorplan_eval.vectorise.skeleton import Pieces
 
 Inside = Callable[[Array], Array]
 
-_SECTIONS, _STEPS, _HALVINGS = 11, 10, 7
+_SECTIONS, _PROFILE, _STEPS = 11, 24, 10
 
 
 def fit_walls(pieces: Pieces, inside: Inside) -> tuple[Array, Array]:
     """The ends (n, 2) and thickness of each wall."""
     pieces = _without_knots(pieces)
-    ends, nodes, radius = pieces
-    if not len(ends):
-        return ends, np.zeros(0)
+    if not len(pieces.ends):
+        return pieces.ends, np.zeros(0)
+    ends, nodes, radius = _cut_at_steps(pieces, inside, pieces.nodes.max() + 1)
     for _ in range(2):  # the second time, sections are square to the wall
         ends, thickness = _centred(ends, radius.max(axis=1), inside)
     ends = _to_corners(ends, nodes, radius)
@@ -58,16 +58,50 @@ def _without_knots(pieces: Pieces) -> Pieces:
     return Pieces(ends[~knot], group[nodes[~knot]], radius[~knot])
 
 
-def _to_face(points: Array, way: Array, reach: Array, inside: Inside) -> Array:
+def _to_face(points: Array, way: Array, reach: Array, inside: Inside, halvings: int = 7) -> Array:
     """How far each point is from the outside, going `way`; NaN if not within `reach`."""
     step = reach / _STEPS
     within = inside(points[..., None] + (way * step)[..., None] * np.arange(_STEPS + 1))
     steps = within.argmin(axis=-1)
     distance = (steps - 0.5) * step
-    for _ in range(_HALVINGS):
+    for _ in range(halvings):
         step = step / 2
         distance += np.where(inside(points + way * distance), step, -step) / 2
     return np.where(steps > 0, distance, np.nan)
+
+
+def _cut_at_steps(pieces: Pieces, inside: Inside, spare_node: int, rounds: int = 3) -> Pieces:
+    """Cut a piece in two where the wall gets clearly thicker or thinner."""
+    ends, nodes, radius = pieces
+    axis, length = _axis(ends), norm(ends[:, 1] - ends[:, 0])
+    usable = np.maximum(length - radius.sum(axis=1), 0)
+    along = radius[:, :1] + usable[:, None] * (np.arange(_PROFILE) + 0.5) / _PROFILE
+    ways = 1j * axis[:, None] * np.array([1, -1])[:, None, None]
+    reach = 3 * radius.max(axis=1, keepdims=True) + 6
+    width = _to_face(ends[:, :1] + axis[:, None] * along, ways, reach, inside, 3).sum(axis=0)
+    count, total = (np.cumsum(each, axis=1) for each in (np.isfinite(width), np.nan_to_num(width)))
+    rest = count[:, -1:] - count
+    before, after = divide(total, count), divide(total[:, -1:] - total, rest)
+    at, step = along + usable[:, None] / _PROFILE / 2, np.abs(before - after)
+    clear = step > np.maximum(2.5, np.minimum(before, after) / 3)
+    clear &= (at > 1.5 * before + 2) & (length[:, None] - at > 1.5 * after + 2)
+    gain = np.where(clear & (np.minimum(count, rest) > 1), step**2 * count * rest, 0)
+    cut = gain.max(axis=1) > 0
+    if not cut.any():
+        return pieces
+    best = np.flatnonzero(cut), gain[cut].argmax(axis=1)
+    point, node = ends[cut, 0] + axis[cut] * at[best], spare_node + np.arange(cut.sum())
+
+    def halves(old: Array, first: Array, second: Array) -> Array:
+        return np.stack([np.append(old[cut, 0], second), np.append(first, old[cut, 1])], axis=1)
+
+    parts = Pieces(
+        halves(ends, point, point),
+        halves(nodes, node, node),
+        halves(radius, before[best] / 2, after[best] / 2),
+    )
+    parts = _cut_at_steps(parts, inside, node[-1] + 1, rounds - 1) if rounds > 1 else parts
+    return Pieces(*(np.concatenate([old[~cut], new]) for old, new in zip(pieces, parts)))
 
 
 def _median(values: Array) -> Array:
