@@ -25,7 +25,7 @@ from floorplan_eval.protocols import find_protocol
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.settings import Settings
 from floorplan_eval.sources import place_of
-from floorplan_eval.tally import Storage, Sums, Tables, Tally, concatenate
+from floorplan_eval.tally import Storage, Sums, Tables, Tally, concatenate, narrowed
 
 _BATCH_PLANS, _BATCH_BYTES = 256, 1 << 20
 _EMPTY = flatten({})
@@ -89,7 +89,7 @@ class Reader:
         sums = self.protocol.measure(pred, truth) if self.protocol else {}
         pred = Floorplan() if pred is None else pred
         for measure in self.per_plan:
-            sums.update(measure(pred, truth))
+            sums.update(measure(pred, truth, self.settings))
         for metric in self.settings.custom if self.geometry else ():
             sums.update(custom.measure_plan(metric, pred, truth))
         return sums
@@ -159,18 +159,20 @@ class Scorer:
             sums.update(measured)
             tables.update(sketch(matches) if settings.keep_plans else {})
             fingerprints += truth.fingerprints
-        ids, meta = [pair.id for pair in batch], [_meta(pair) for pair in batch]
+        ids, meta = [pair.id for pair in batch], _metas(batch)
         return Tally(ids, meta, fingerprints, _compact(sums), _compact_tables(tables))
 
 
-def _meta(pair: Copied) -> dict[str, Any]:
-    own, true = pair.pred.header.meta, pair.truth.header.meta
-    return {**own, **true} if own else true
+def _metas(batch: list[Copied]) -> list[dict[str, Any]]:
+    """Equal ones are one object: a large set has few."""
+    distinct: dict[str, dict[str, Any]] = {}
+    metas = ({**pair.pred.header.meta, **pair.truth.header.meta} for pair in batch)
+    return [distinct.setdefault(repr(meta), meta) for meta in metas]
 
 
 def _compact(sums: Sums) -> Sums:
     return {
-        name: np.array(column, float if column.dtype.kind == "f" else np.int32)
+        name: column.astype(float) if column.dtype.kind == "f" else narrowed(column)
         for name, column in sums.items()
         if np.count_nonzero(column)
     }

@@ -42,6 +42,11 @@ class Tally:
         )
 
 
+def narrowed(numbers: Array) -> Array:
+    """Whole numbers in two bytes each where they fit. Joining tallies widens them as needed."""
+    return numbers.astype(np.int16 if numbers.max(initial=0) < 2**15 else np.int64)
+
+
 def select(table: Table, mask: Array) -> Table:
     return table if mask.all() else {name: column[mask] for name, column in table.items()}
 
@@ -76,7 +81,7 @@ def concatenate(parts: Sequence[Tally], storage: Storage | None = None) -> Tally
         return storage.join(key, pieces) if storage else np.concatenate(pieces)
 
     starts = offsets(np.array([len(part) for part in parts], np.intp)).tolist()
-    zeros = [np.zeros(len(part), np.int32) for part in parts]
+    zeros = [np.zeros(len(part), np.int16) for part in parts]
     sums = {
         name: join(name, [part.sums.get(name, none) for part, none in zip(parts, zeros)])
         for name in sorted({name for part in parts for name in part.sums})

@@ -9,6 +9,7 @@ import click
 
 from floorplan_eval.cli.options import PATH, settings_options
 from floorplan_eval.cli.output import emit, progress_bar
+from floorplan_eval.cli.trackers import Tracking, log_to_trackers, tracker_options
 
 
 @click.command("evaluate")
@@ -25,6 +26,7 @@ from floorplan_eval.cli.output import emit, progress_bar
 @click.option("--save", type=PATH, help="Save the evaluation, for compare and show.")
 @click.option("--workers", type=int, default=1, metavar="N", help="Local processes to use.")
 @settings_options
+@tracker_options
 def command(
     pred: Path,
     truth: Path,
@@ -32,6 +34,7 @@ def command(
     output: Path | None,
     save: Path | None,
     workers: int,
+    tracking: Tracking,
     **settings: Any,
 ) -> None:
     """Score predictions against the truth."""
@@ -44,3 +47,4 @@ def command(
     if save:
         evaluation.save(save)
     emit(evaluation.report(output_format), output)
+    log_to_trackers(results, tracking)

@@ -4,7 +4,7 @@
 - `score(pool)` turns pooled sums into scores;
 - `record(matches)`, where there is one, gives tables of what cannot be summed.
 
-A family that needs more than a batch holds has `measure_plan(pred, truth)` in place of `measure`.
+A family that needs more than a batch holds has `measure_plan(pred, truth, settings)` instead.
 
 Saved evaluations hold the sums and tables by name, so a name never changes its meaning.
 """

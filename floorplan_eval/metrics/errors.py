@@ -13,7 +13,7 @@ from floorplan_eval.batch.side import Elements
 from floorplan_eval.geometry.arrays import Array, divide
 from floorplan_eval.metrics import opening_f1, wall_length
 from floorplan_eval.pool import Hits, Pool, Scores, count
-from floorplan_eval.tally import Sums, Table, Tables, Tally
+from floorplan_eval.tally import Sums, Table, Tables, Tally, narrowed
 
 _SHARED = (Outcome.MISSED, Outcome.SPURIOUS, Outcome.DUPLICATE, Outcome.MISPLACED)
 CAUSES = {
@@ -70,8 +70,8 @@ def _rows(pred: Elements, truth: Elements, judged: Outcomes, kinds: Array) -> Ta
     return {
         "plan": np.append(pred.plan, truth.plan[rest]),
         "kind": kind.astype(np.int8),
-        "pred": np.append(pred.index, -1)[i].astype(np.int32),
-        "truth": np.append(truth.index, -1)[j].astype(np.int32),
+        "pred": narrowed(np.append(pred.index, -1)[i]),
+        "truth": narrowed(np.append(truth.index, -1)[j]),
         "outcome": np.append(own.outcome, true.outcome[rest]),
         "value": np.append(own.value, true.value[rest]).astype(np.float32),
     }
