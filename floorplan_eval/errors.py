@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib
+import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import ModuleType
@@ -23,6 +25,14 @@ def located(where: str) -> Iterator[None]:
         yield
     except FloorplanError as error:
         raise FloorplanError(f"{where}: {error}") from None
+
+
+def warn(message: str) -> None:
+    """Warn from the user's own line, where Python shows each text once, not once per epoch."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("floorplan_eval"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, FloorplanWarning, stacklevel=level)
 
 
 def name_some(names: Sequence[object], most: int = 5) -> str:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from floorplan_eval.collapse import likely_mix_up
-from floorplan_eval.errors import FloorplanError, FloorplanWarning
+from floorplan_eval.errors import FloorplanError, warn
 from floorplan_eval.formulas import scores_geometry
 from floorplan_eval.ids import id_order
 from floorplan_eval.keeping import thinned
@@ -37,8 +36,7 @@ def finish(parts: list[Tally], settings: Settings, skipped: int) -> Results:
     if scores_geometry(settings):
         serious += likely_mix_up(total, settings)
     for note in serious:
-        # Raised from this one line, so that Python shows each text once, not once per epoch.
-        warnings.warn(note, FloorplanWarning, stacklevel=1)
+        warn(note)
     notes = (*serious, *remarks_about(total, settings, skipped))
     return Results(settings.signature(), tally, skipped, notes, __version__)
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import os
 import pickle
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from floorplan_eval.errors import FloorplanError, located
 from floorplan_eval.formats import in_memory, label_maps, read_path
@@ -40,7 +43,17 @@ def _members(plans: Any, name: str, options: ReadOptions) -> Iterator[Entry]:
         elif lasting:
             yield Held(key, where, plan)
         else:  # a generator may reuse its buffers, and bytes take a tenth of the memory of dicts
-            yield Deferred(key, where, pickle.loads, (pickle.dumps(plan, pickle.HIGHEST_PROTOCOL),))
+            copy = io.BytesIO()
+            _Copier(copy).dump(plan)
+            yield Deferred(key, where, pickle.loads, (copy.getvalue(),))
+
+
+class _Copier(pickle.Pickler):
+    """A pickled slice of a tensor would hold the whole tensor, on its device."""
+
+    def reducer_override(self, value: Any) -> Any:
+        is_tensor = hasattr(value, "requires_grad") and not isinstance(value, type)
+        return (np.array, (value.tolist(),)) if is_tensor else NotImplemented
 
 
 def place_of(entry: Entry) -> str:

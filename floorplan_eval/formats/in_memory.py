@@ -9,20 +9,20 @@ from typing import Any
 
 from floorplan_eval import fields
 from floorplan_eval.errors import FloorplanError, located
-from floorplan_eval.lookalikes import ELEMENT_LISTS, WRAPPERS, other_format
-from floorplan_eval.schema import Floorplan
+from floorplan_eval.lookalikes import WRAPPERS, other_format
+from floorplan_eval.schema import PLAN_FIELDS, Floorplan
 
 
 def is_one_plan(value: Any) -> bool:
     """A mapping is many plans if every value could be one."""
     if not isinstance(value, Mapping):
         return isinstance(value, Floorplan)
-    if any(key in value for key in (*ELEMENT_LISTS, *WRAPPERS, "id", "meta")) or other_format(
-        value
-    ):
+    if not value or other_format(value) or any(key in value for key in PLAN_FIELDS):
         return True
+    if len(value) > 1 and all(isinstance(each, (Mapping, Floorplan)) for each in value.values()):
+        return False
     kinds = (Mapping, Floorplan, str, os.PathLike)
-    return not value or not all(isinstance(each, kinds) for each in value.values())
+    return any(key in WRAPPERS or not isinstance(each, kinds) for key, each in value.items())
 
 
 def id_of(plan: Any, where: str) -> str | None:
