@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import concurrent.futures.thread  # noqa: F401  (see the end of this file)
 import contextvars
 import os
 import re
@@ -34,7 +33,8 @@ class Courier:
         self.best: dict[tuple[str, str], float] = {}  # by prefix and rank, in this process
         self.error: Exception | None = None  # of the last attempt
         self._lock = threading.Lock()
-        self._busy = self._again = self._stuck = False
+        self._busy = self._again = False
+        self._stuck = self._slow = False  # whether numbers, and uploads, outlast a caller's wait
         self._said: set[str] = set()
 
     def start(self) -> None:
@@ -47,13 +47,17 @@ class Courier:
         if self.delivery.target.remote:
             # The context carries MLflow's workspace.
             work = contextvars.copy_context().run
-            threading.Thread(target=work, args=[self._work], daemon=True).start()
+            try:
+                threading.Thread(target=work, args=[self._work], daemon=True).start()
+            except RuntimeError as error:  # some Pythons start no thread while they exit
+                self.error, self._busy = error, False
         else:
             self._work()
 
     def _work(self) -> None:
         try:
             while self._take_turn():
+                started = time.monotonic()
                 try:
                     self.delivery.run()
                 except Exception as error:
@@ -61,6 +65,7 @@ class Courier:
                     self._stuck = time.monotonic() - self.delivery.stage[1] > WAIT_SECONDS / 2
                 else:
                     self.error, self._stuck = None, False
+                    self._slow = time.monotonic() - started > WAIT_SECONDS
                     self._said -= {"fault", "mistake"}
         except BaseException:  # Ctrl-C, where we run on the caller's thread
             self._busy = False
@@ -81,12 +86,13 @@ class Courier:
         self._stuck |= self._busy and not self.delivery.checked
         fresh = not (self.calls and self.delivery.target.remote)
         if fresh and not self._busy and isinstance(self.error, FloorplanError):
-            raise self.error
+            raise FloorplanError(f"{self.delivery.target}: {describe(self.error)}")
 
     def await_call(self, deadline: float) -> None:
         """Wait a while, or not at all if waiting was in vain last time. Uploads may go on."""
-        self._wait(lambda: self._stuck or time.monotonic() > deadline)
-        self._stuck |= self._busy and bool(self.delivery.scalars_due)
+        due = self.delivery.scalars_due
+        self._wait(lambda: self._stuck or (self._slow and not due) or time.monotonic() > deadline)
+        self._stuck |= self._busy and bool(due)
         if self.error or self._stuck:
             kind = "mistake" if isinstance(self.error, FloorplanError) else "fault"
             self._say_once(kind, self.trouble())
@@ -114,16 +120,18 @@ class Courier:
             warnings.warn(message, FloorplanWarning, stacklevel=1)
 
     def trouble(self) -> str:
-        address = self.delivery.target.address
         cause = describe(self.error) if self.error else "it has not answered in time"
         calls = [*self.delivery.scalars_due.copy(), *self.delivery.files_due.copy()]
         folder = next((call.folder.parent for call in calls if call.folder), None)
+        command = "floorplan-eval sync" + (
+            "" if folder == outbox.default_folder() else f" {folder}"
+        )
         kept = (
-            f"What is unsent is kept in {folder}; a later call or `floorplan-eval sync` sends it."
+            f"What is unsent is kept in {folder}; a later call or `{command}` sends it."
             if folder
             else "A later call tries again."
         )
-        return f"Could not log all to {address['tracker']} run {address['run']}: {cause}. {kept}"
+        return f"Could not finish logging to {self.delivery.target}: {cause}. {kept}"
 
 
 def describe(error: Exception) -> str:
@@ -159,8 +167,13 @@ def _at_exit() -> None:
         print(f"floorplan-eval: {trouble}", file=sys.stderr)
 
 
-# Unlike `atexit`, this hook also runs in a multiprocessing child, and before the one imported
-# above shuts down thread pools, which uploads to S3 and the like still need.
-getattr(threading, "_register_atexit", atexit.register)(_at_exit)
+try:
+    # Unlike `atexit`, this hook also runs in a multiprocessing child, and before the one that
+    # this import registers shuts down thread pools, which uploads to S3 and the like still need.
+    import concurrent.futures.thread  # noqa: F401
+
+    threading._register_atexit(_at_exit)  # type: ignore[attr-defined]
+except (AttributeError, RuntimeError):
+    atexit.register(_at_exit)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_couriers.clear)

@@ -15,6 +15,8 @@ Table = list[dict[str, Any]]
 # The files of a step, and the name of the table with a row for each plan.
 MARKDOWN, HTML, CSV, SAVED = "report.md", "report.html", "per_plan.csv", "evaluation.json"
 PER_PLAN = "per_plan"
+# Of the scalars in a run, only those whose keys end so are read back.
+READ_BACK = ("/step", "/best/score", "/best/quality")
 
 
 class Picture(NamedTuple):
@@ -71,6 +73,9 @@ class Archive(Protocol):
 @runtime_checkable
 class Target(Protocol):
     """A run that can be logged to. Two targets are equal if one can stand in for the other."""
+
+    def __str__(self) -> str:
+        """The run as messages name it."""
 
     @property
     def address(self) -> dict[str, str]:

@@ -42,7 +42,12 @@ class MlflowTarget:
 
     @cached_property
     def _client(self) -> Any:
-        return self._mlflow.MlflowClient(self._uri)
+        try:
+            return self._mlflow.MlflowClient(self._uri)
+        except self._mlflow.exceptions.MlflowException as error:
+            if error.error_code == "INVALID_PARAMETER_VALUE":  # a kind of URI that MLflow refuses
+                raise FloorplanError(str(error)) from None
+            raise
 
     @cached_property
     def _version(self) -> tuple[int, ...]:
@@ -52,7 +57,7 @@ class MlflowTarget:
         probe(self._uri)
         if self._artifact_uri is None and self._get_run().info.lifecycle_stage == "deleted":
             self._artifact_uri = None
-            raise FloorplanError(f"{self} is deleted; restore it or log to another")
+            raise FloorplanError("it is deleted; restore it or log to another")
 
     def _get_run(self) -> Any:
         client = self._client
@@ -60,7 +65,7 @@ class MlflowTarget:
             run = client.get_run(self._id)
         except self._mlflow.exceptions.MlflowException as error:
             if mistake := _MISTAKES.get(error.error_code):
-                raise FloorplanError(f"{self}: {self.address['uri']} {mistake}") from None
+                raise FloorplanError(f"{self.address['uri']} {mistake}") from None
             raise
         self._artifact_uri = run.info.artifact_uri
         return run

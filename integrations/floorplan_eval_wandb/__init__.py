@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,14 +14,11 @@ from floorplan_eval_wandb.offline import OfflineRun
 from floorplan_eval_wandb.online import OnlineRun
 from floorplan_eval_wandb.target import WandbTarget
 
-_OFFLINE_FOLDER = re.compile(r"offline-run-\d{8}_\d{6}-(.+)")
-
 
 def find_targets(run: Any) -> list[WandbTarget] | None:
     wandb = sys.modules.get("wandb")
-    if not hasattr(wandb, "sdk"):  # a folder of runs named "wandb" imports too
+    if wandb is None or not hasattr(wandb, "sdk"):  # a folder of runs named "wandb" imports too
         return None
-    assert wandb is not None
     if run is wandb and wandb.run is None:
         raise FloorplanError("W&B has no active run: call wandb.init() first")
     run = wandb.run if run is None or run is wandb else run
@@ -37,9 +33,9 @@ def find_archive(run: Any) -> OfflineRun | OnlineRun | None:
     if isinstance(run, str) and run.startswith("wandb:"):
         return OnlineRun(run.removeprefix("wandb:").strip("/"))
     if isinstance(run, (str, os.PathLike)):
-        folder = Path(run)
-        named = _OFFLINE_FOLDER.fullmatch(folder.name)
-        return OfflineRun(folder.parent, named[1]) if named else None
+        folder = Path(os.path.realpath(run))
+        log = next(folder.glob("run-*.wandb"), None) if os.path.isdir(folder) else None
+        return OfflineRun(folder.parent, log.stem.removeprefix("run-")) if log else None
     public = sys.modules.get("wandb.apis.public")
     return OnlineRun("/".join(run.path)) if public and isinstance(run, public.Run) else None
 

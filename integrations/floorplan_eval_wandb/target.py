@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from floorplan_eval.errors import FloorplanError
-from floorplan_eval.tracking.interface import SAVED, Logged, Parcel
+from floorplan_eval.tracking.interface import READ_BACK, SAVED, Logged, Parcel
 from floorplan_eval_wandb.media import media_of
 from floorplan_eval_wandb.offline import OfflineRun
 from floorplan_eval_wandb.online import ARTIFACT_TYPE, OnlineRun, artifact_name
@@ -45,13 +45,16 @@ class WandbTarget:
         import wandb
 
         try:  # This raises at once on a finished run, where `run.step` would block.
-            self._run.define_metric("floorplan_eval", hidden=True)
+            self._run.log({}, commit=False)
         except wandb.errors.UsageError:
-            raise FloorplanError(f"{self} is finished; log before run.finish()") from None
+            raise FloorplanError("it is finished; log before run.finish()") from None
 
     def read(self) -> Logged:
         if self._notes is None:
-            return Logged(dict(self._run.summary._as_dict()), dict(self._run.config))
+            summary = self._run.summary  # each look-up asks W&B's process for all of it
+            keys = summary.keys()
+            scalars = {key: summary[key] for key in keys if key.endswith(READ_BACK)}
+            return Logged(scalars, dict(self._run.config))
         logged = self._notes.read()
         self._run.summary.update(logged.scalars)  # a resumed offline run starts empty
         return logged

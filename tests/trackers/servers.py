@@ -1,0 +1,102 @@
+"""A real MLflow server on loopback, and a proxy in front of it that misbehaves on request."""
+
+import http.client
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Server:
+    def __init__(self, store, folder):
+        with socket.socket() as free:
+            free.bind(("127.0.0.1", 0))
+            self.port = free.getsockname()[1]
+        self.uri, self._folder = f"http://127.0.0.1:{self.port}", folder
+        self._command = [sys.executable, "-m", "mlflow", "server", "--workers", "1"]
+        self._command += ["--host", "127.0.0.1", "--port", str(self.port)]
+        self._command += ["--backend-store-uri", store]
+        self._command += ["--artifacts-destination", (folder / "artifacts").as_uri()]
+
+    def _answers(self):
+        try:
+            connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=5)
+            connection.request("GET", "/health")
+            return connection.getresponse().status == 200
+        except OSError:
+            return False
+
+    def start(self):
+        path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+        env = {**os.environ, "PATH": path, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+        log = self._folder / "server.log"
+        with log.open("ab") as out:
+            self._process = subprocess.Popen(
+                self._command,
+                cwd=self._folder,
+                env=env,
+                stdout=out,
+                stderr=out,
+                start_new_session=True,
+            )
+        deadline = time.monotonic() + 180
+        while not self._answers():
+            assert self._process.poll() is None, log.read_text()
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+
+    def stop(self):
+        if self._process.poll() is not None:
+            return
+        if os.name == "nt":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._process.pid)], check=True)
+        else:
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        while self._answers():
+            time.sleep(0.1)
+
+
+class Proxy(ThreadingHTTPServer):
+    """`fault(path)` gives None, a status, "hang", or "lose" for an answer that never comes back."""
+
+    def __init__(self, server):
+        super().__init__(("127.0.0.1", 0), _Forwarder)
+        self.behind, self.uri = server.port, f"http://127.0.0.1:{self.server_port}"
+        self.fault, self.released, self.seen = lambda path: None, threading.Event(), []
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def heal(self):
+        self.fault = lambda path: None
+        self.released.set()
+
+
+class _Forwarder(BaseHTTPRequestHandler):
+    def _forward(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.seen.append(self.path)
+        fault = self.server.fault(self.path)
+        if fault == "hang":
+            self.server.released.wait()
+        if isinstance(fault, int):
+            return self.send_error(fault)
+        connection = http.client.HTTPConnection("127.0.0.1", self.server.behind)
+        kind = {"Content-Type": self.headers.get("Content-Type", "application/octet-stream")}
+        connection.request(self.command, self.path, body, kind)
+        answer = connection.getresponse()
+        content = answer.read()
+        if fault == "lose":
+            return self.send_error(504)
+        self.send_response(answer.status)
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_GET = do_POST = do_PUT = _forward
+
+    def log_message(self, *_):
+        pass
