@@ -21,9 +21,12 @@ MISNAMED = {
 }
 WRAPPERS = ("predictions", "prediction", "pred", "results", "plans", "plan", "floorplan", "data")
 _OTHER_FORMATS = {
-    "COCO annotations, which are read from their file": {"images", "annotations"},
-    "a COCO result, which is read from its file": {"image_id", "category_id"},
-    "a LabelMe file, which is read from its path": {"shapes"},
+    'COCO annotations: pass their path, with format="coco" if need be': {"images", "annotations"},
+    'a COCO result: pass the path of its file, with format="coco" if need be': {
+        "image_id",
+        "category_id",
+    },
+    'a LabelMe file: pass its path, with format="labelme" if need be': {"shapes"},
     "a Structured3D annotation, which is read from its file": {"junctions", "planes"},
     "a detector's output: use Floorplan.from_detections": {"boxes", "labels"},
     "GeoJSON, which is not read: pass its geometries as Shapely polygons": {"features"},

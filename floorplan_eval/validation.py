@@ -17,6 +17,7 @@ from floorplan_eval.formats import OURS, format_of, glance, native, read_path
 from floorplan_eval.formats.entry import Entry, Held, ReadOptions
 from floorplan_eval.formats.in_memory import id_of
 from floorplan_eval.formats.json_text import parse_json
+from floorplan_eval.formats.problems import collecting
 from floorplan_eval.lookalikes import ELEMENT_LISTS, refuse_lookalike
 from floorplan_eval.schema import PLAN_FIELDS, Floorplan
 from floorplan_eval.sources import place_of
@@ -61,14 +62,17 @@ class Validation:
 
 
 def _entries(path: Path, options: ReadOptions) -> Iterator[Entry | Problem]:
+    skipped: list[str] = []
     try:
-        entries = read_path(path, options).entries
+        with collecting(skipped):
+            entries = read_path(path, options).entries
     except FloorplanError as error:
         # Finding the ids of our own files can fail at one file or line; the others still count.
         parts = _parts(path) if format_of(path, options.format) == OURS else iter(())
         yield next(parts, Problem(str(error)))
         yield from parts
     else:
+        yield from (Problem(f"{path}: {message}") for message in skipped)
         yield from entries
 
 
@@ -100,14 +104,17 @@ def _lines(path: Path) -> Iterator[Entry | Problem]:
 
 
 def _of_plan(entry: Entry, left_out: set[str]) -> Iterator[Problem]:
+    skipped: list[str] = []
     try:
-        content = entry.load()
+        with collecting(skipped):
+            content = entry.load()
         if isinstance(content, Floorplan):
             left_out.update(content.left_out)
         given = fields.record(content, tuple(PLAN_FIELDS), "")
     except FloorplanError as error:
-        yield Problem(str(error))
+        yield from map(Problem, [*skipped, str(error)])
         return
+    yield from map(Problem, skipped)
     yield from _attempt(lambda: refuse_lookalike(given, PLAN_FIELDS))
     for name, read in PLAN_FIELDS.items():
         value = given.get(name)

@@ -42,10 +42,11 @@ def command(
     if output.suffix.lower() not in (".json", *native.LINES):
         raise FloorplanError(f"{output}: the output's name must end in .jsonl or .json")
     plans = read_path(source, ReadOptions(format, classes, truth))
-    inputs = {source, truth or source, *(entry.where for entry in plans.entries)}
+    inputs = {str(source), str(truth or source), *(entry.where for entry in plans.entries)}
     if output.exists() and any(os.path.exists(each) and output.samefile(each) for each in inputs):
         raise FloorplanError(f"{output}: is also read; write to another file")
-    ids, left_out = ids_of(plans, "source"), set()
+    ids = ids_of(plans, "source")
+    left_out: set[str] = set()
     listed = output.suffix.lower() == ".json" and not plans.single
     with replacing(output) as file:
         file.write(b"[\n" * listed)

@@ -14,8 +14,8 @@ OURS = "json"
 # In the order in which they are asked. Folders of labels hold pictures too, so masks come last.
 OTHERS = (
     "structured3d",
-    "coco",
     "labelme",
+    "coco",
     "cubicasa",
     "spatiallm",
     "r2v",

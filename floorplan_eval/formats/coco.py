@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,22 +15,20 @@ from floorplan_eval.formats.coco_index import Image, Index, index_of, stem_of
 from floorplan_eval.formats.coco_shapes import geometry
 from floorplan_eval.formats.entry import Deferred, Entry, ReadOptions, Source
 from floorplan_eval.formats.json_text import parse_json, read_bytes
+from floorplan_eval.formats.problems import one_element
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.vectorise.classes import ClassMap, Meaning, omitted
 from floorplan_eval.vectorise.instances import Instance, plan_of
 
 _KEYS = ("image_id", "category_id", "segmentation", "bbox", "poly", "score", "iscrowd")
-_MARKS = {"images", "annotations", "categories", "category_id"}
+_MARKS = re.compile(r"""\b(?:(?:images|annotations|categories)["']?\s*:\s*\[|category_id\b)""")
 
 Annotation = tuple[str, Meaning, Mapping[str, Any]]  # its place in the file first
 
 
 def recognises(path: Path) -> bool:
     file = next(glance.files_in(path, ".json"), None)
-    if file is None:
-        return False
-    keys = glance.leading_keys(file)
-    return bool(keys & _MARKS) and not keys & {"shapes", "imageData"}
+    return file is not None and _MARKS.search(glance.head(file)) is not None
 
 
 def read(path: Path, options: ReadOptions) -> Source:
@@ -110,10 +109,11 @@ def _records(values: Any, name: str) -> list[tuple[str, dict[str, Any]]]:
     listed = []
     for number, value in enumerate(fields.items(values, name)):
         path = f"{name}[{number}]"
-        record = fields.record(value, _KEYS, path)
-        for key in ("image_id", "category_id"):
-            record[key] = fields.text(record.get(key), f"{path}.{key}")
-        listed.append((path, record))
+        with one_element():
+            record = fields.record(value, _KEYS, path)
+            for key in ("image_id", "category_id"):
+                record[key] = fields.text(record.get(key), f"{path}.{key}")
+            listed.append((path, record))
     return listed
 
 
@@ -127,13 +127,14 @@ def _entries(
     """An image without annotations is a plan with nothing in it."""
     held: dict[Image, list[Annotation]] = {image: [] for image in every.values()}
     for path, record in listed:
-        for key, known in (("image_id", images), ("category_id", meanings)):
-            if record[key] not in known:
-                raise FloorplanError(
-                    f"{path}.{key} is {record[key]!r}; there are {name_some(list(known))}"
-                )
-        meaning = meanings[record["category_id"]]
-        held.setdefault(images[record["image_id"]], []).append((path, meaning, record))
+        with one_element():
+            for key, known in (("image_id", images), ("category_id", meanings)):
+                if record[key] not in known:
+                    raise FloorplanError(
+                        f"{path}.{key} is {record[key]!r}; there are {name_some(list(known))}"
+                    )
+            meaning = meanings[record["category_id"]]
+            held.setdefault(images[record["image_id"]], []).append((path, meaning, record))
     omits = omitted(meanings.values())
     return [
         Deferred(image.name, str(file), _read_plan, (image, annotations, omits))
@@ -143,7 +144,10 @@ def _entries(
 
 def _read_plan(image: Image, annotations: list[Annotation], omits: tuple[str, ...]) -> Floorplan:
     picture = pictures.first_present(*image.places)
-    instances = (_instance(*each) for each in annotations)
+    instances = []
+    for each in annotations:
+        with one_element():
+            instances.append(_instance(*each))
     return plan_of(instances, image_size=image.size, image=picture, omits=omits)
 
 
@@ -153,6 +157,6 @@ def _instance(path: str, meaning: Meaning, record: Mapping[str, Any]) -> Instanc
     return Instance(
         meaning,
         score=fields.number(record["score"], f"{path}.score") if "score" in record else None,
-        ignore=fields.flag(record.get("iscrowd", 0), f"{path}.iscrowd"),
+        ignore=fields.flag(str(record.get("iscrowd", 0)).removesuffix(".0"), f"{path}.iscrowd"),
         **geometry(record, path),
     )

@@ -65,7 +65,7 @@ def _unpacked(counts: str) -> Array:
         return np.zeros(0)
     codes = np.frombuffer(counts.encode(), np.uint8).astype(np.int64) - 48
     last = codes < 32  # of a run's characters, which hold five bits each, the lowest first
-    run = np.cumsum(last) - last
+    run: Array = np.cumsum(last) - last
     place = np.arange(len(codes)) - np.append(0, np.flatnonzero(last) + 1)[run]
     digits = np.where(last & (codes >= 16), codes - 32, codes % 32)
     runs = np.bincount(run, digits * 32.0**place)

@@ -14,6 +14,7 @@ from floorplan_eval.elements import DoorOrWindow, Room, Wall
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.formats import glance, pictures, svg
 from floorplan_eval.formats.entry import Deferred, ReadOptions, Source
+from floorplan_eval.formats.problems import one_element
 from floorplan_eval.geometry.arrays import Array, as_points
 from floorplan_eval.ids import shortest_ids
 from floorplan_eval.names import fold
@@ -70,7 +71,8 @@ def _read_plan(file: Path, classes: ClassMap) -> Floorplan:
             left_out.add(str(meaning.name))
         elif meaning.kind != "background":
             path = f'the {kind} group "{group.get("id", "")}"'
-            _add(plan, meaning, svg.first_polygon(group, transforms, path))
+            with one_element():
+                _add(plan, meaning, svg.first_polygon(group, transforms, path))
     if not seen & {"wall", "space"}:
         looks = root.find("{*}nclasslabel") is not None
         raise FloorplanError(

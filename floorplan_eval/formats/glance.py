@@ -11,7 +11,7 @@ from pathlib import Path
 from floorplan_eval.formats.native import LINES, WHOLE
 
 _HEAD_BYTES = 65_536
-_OUR_LISTS = re.compile(r"""["']?\b(?:walls|doors_windows|rooms)["']?\s*:\s*\[""")
+_OUR_LISTS = re.compile(r"""["']?\b(?:walls|doors_windows|rooms)["']?\s*:\s*\[""", re.IGNORECASE)
 _KEY = re.compile(r"""(\w{1,30})["']?\s*:""")
 
 

@@ -17,6 +17,7 @@ from floorplan_eval.errors import FloorplanError
 from floorplan_eval.formats import glance, pictures, text_rows
 from floorplan_eval.formats.entry import ReadOptions, Source
 from floorplan_eval.formats.json_text import parse_json, read_bytes
+from floorplan_eval.formats.problems import one_element
 from floorplan_eval.names import fold
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.vectorise.classes import ClassMap
@@ -49,13 +50,14 @@ def _read_plan(file: Path, classes: ClassMap) -> Floorplan:
     objects: dict[Any, list[Instance]] = {}
     for index, value in enumerate(shapes):
         path = f"shapes[{index}]"
-        shape = fields.record(value, _SHAPE_KEYS, path)
-        label = fields.text(shape.get("label"), f"{path}.label")
-        score = fields.number(shape["score"], f"{path}.score") if "score" in shape else None
-        group = (fold(label), str(shape["group_id"])) if "group_id" in shape else index
-        meaning = classes.named(label)
-        parts = [Instance(meaning, score=score, **each) for each in _geometry(shape, path)]
-        objects.setdefault(group, []).extend(parts)
+        with one_element():
+            shape = fields.record(value, _SHAPE_KEYS, path)
+            label = fields.text(shape.get("label"), f"{path}.label")
+            score = fields.number(shape["score"], f"{path}.score") if "score" in shape else None
+            group = (fold(label), str(shape["group_id"])) if "group_id" in shape else index
+            meaning = classes.named(label)
+            parts = [Instance(meaning, score=score, **each) for each in _geometry(shape, path)]
+            objects.setdefault(group, []).extend(parts)
     size = None
     if "imageWidth" in content and "imageHeight" in content:
         size = fields.size([content["imageWidth"], content["imageHeight"]], "the image's size")
@@ -72,9 +74,9 @@ def _joined(parts: list[Instance]) -> list[Instance]:
     """The shapes of one group are one opening. A wall or a room may be in several pieces."""
     if not parts or parts[0].meaning.kind != "opening":
         return parts
-    rings = [ring for part in parts for ring in (*part.rings, part.line)]
-    rings += [shapely.get_coordinates(part.region).tolist() for part in parts]
-    return [Instance(parts[0].meaning, [list(map(tuple, r)) for r in rings], score=parts[0].score)]
+    points = [point for part in parts for ring in (*part.rings, part.line) for point in ring]
+    points += [(x, y) for part in parts for x, y in shapely.get_coordinates(part.region).tolist()]
+    return [Instance(parts[0].meaning, [points], score=parts[0].score)]
 
 
 def _geometry(shape: Mapping[str, Any], path: str) -> list[dict[str, Any]]:

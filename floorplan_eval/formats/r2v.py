@@ -16,6 +16,7 @@ from floorplan_eval.errors import FloorplanError
 from floorplan_eval.fields import Point
 from floorplan_eval.formats import text_rows
 from floorplan_eval.formats.entry import ReadOptions, Source
+from floorplan_eval.formats.problems import one_element
 from floorplan_eval.formats.text_rows import NUMBER, cells, numbers
 from floorplan_eval.names import fold
 from floorplan_eval.schema import Floorplan
@@ -54,37 +55,47 @@ def read(path: Path, options: ReadOptions) -> Source:
 
 
 def _read_plan(file: Path, classes: ClassMap) -> Floorplan:
-    rows = [(where, cells(line)) for where, line in text_rows.lines(file)]
-    size, instances, labels = None, [], []
+    rows = [(where, cells(line)) for where, line in text_rows.rows(file)]
+    size, wall_rows = None, []
     if len(rows) > 1 and (len(rows[0][1]), len(rows[1][1])) == (2, 1):
         size = fields.size(rows[0][1], f"{rows[0][0]}, the image's size,")
         count = fields.number(rows[1][1][0], f"{rows[1][0]}, the number of walls,")
         if not (count.is_integer() and 0 <= count <= len(rows) - 2):
             raise FloorplanError(f"{rows[1][0]}: {count:g} walls, but {len(rows) - 2} rows follow")
-        for where, row in rows[2 : 2 + int(count)]:
+        wall_rows, rows = rows[2 : 2 + int(count)], rows[2 + int(count) :]
+    instances, beside, boxed = [], [], []
+    for where, row in wall_rows:
+        with one_element():
             if len(row) != 6:
                 raise fields.wrong(where, "a wall: x1, y1, x2, y2 and two room types", row)
             x0, y0, x1, y1, *types = numbers(row, where)
             instances.append(Instance(Meaning("wall"), line=[(x0, y0), (x1, y1)]))
-            labels += _beside((x0, y0), (x1, y1), types, classes)
-        rows = rows[2 + int(count) :]
-    boxed = []
+            beside += _beside((x0, y0), (x1, y1), types, classes)
     for where, row in rows:
-        words = [cell for cell in row[4:] if not re.fullmatch(NUMBER, cell)]
-        if not words:
-            raise fields.wrong(where, "x1, y1, x2, y2 and a class", row)
-        x0, y0, x1, y1 = numbers(row[:4], where)
-        meaning = classes.named(" ".join(words), _OWN_NAMES.get(fold(words[0])))
-        if meaning.kind == "room":
-            area = abs((x1 - x0) * (y1 - y0))
-            boxed.append(_Label(((x0 + x1) / 2, (y0 + y1) / 2), area, meaning.name))
-        else:
-            instances.append(Instance(meaning, line=[(x0, y0), (x1, y1)]))
-    walls = plan_of(each for each in instances if each.meaning.kind == "wall").walls
-    plan = plan_of([*instances, *_rooms(walls, boxed or labels, bool(boxed))], image_size=size)
+        with one_element():
+            found = _element(where, row, classes)
+            if isinstance(found, _Label):
+                boxed.append(found)
+            else:
+                instances.append(found)
+    plan = plan_of(instances, image_size=size)
+    plan.rooms = plan_of(_rooms(plan.walls, boxed or beside, by_largest=bool(boxed))).rooms
     for wall in plan.walls:
         wall.thickness = THICKNESS
     return plan
+
+
+def _element(where: str, row: list[str], classes: ClassMap) -> Instance | _Label:
+    words = [cell for cell in row[4:] if not re.fullmatch(NUMBER, cell)]
+    if not words:
+        raise fields.wrong(where, "x1, y1, x2, y2 and a class", row)
+    x0, y0, x1, y1 = numbers(row[:4], where)
+    meaning = classes.named(" ".join(words), _OWN_NAMES.get(fold(" ".join(words))))
+    if meaning.kind != "room":
+        return Instance(meaning, line=[(x0, y0), (x1, y1)])
+    if not math.isfinite(area := abs((x1 - x0) * (y1 - y0))):
+        raise fields.wrong(where, "a box of finite numbers", row)
+    return _Label(((x0 + x1) / 2, (y0 + y1) / 2), area, meaning.name)
 
 
 def _beside(start: Point, end: Point, types: list[float], classes: ClassMap) -> list[_Label]:

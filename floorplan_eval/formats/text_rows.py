@@ -15,6 +15,7 @@ from floorplan_eval.formats.in_memory import stem_id
 from floorplan_eval.formats.json_text import decode, read_bytes
 
 _NOTES = re.compile(r"(classes|labels|readme(\..*)?|license)\.txt", re.IGNORECASE)
+_COMMENT = re.compile(r"^\s*#(?![A-Z]{3,5}[!/?]|N/A)|\s#\s")  # not a spreadsheet's #REF!
 NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 
 
@@ -44,10 +45,19 @@ def one_plan_each(
 def lines(file: Path) -> list[tuple[str, str]]:
     """Each line that is not blank or a comment, after its name for errors."""
     every = enumerate(decode(read_bytes(file)).splitlines(), 1)
-    bare = ((number, line.partition("#")[0].strip()) for number, line in every)
+    bare = ((number, _COMMENT.split(line, 1)[0].strip()) for number, line in every)
     found = [(f"line {number}", line) for number, line in bare if line.strip(",;\t ")]
     if len(found) > limits.ELEMENTS:
         raise FloorplanError(f"has {len(found):,} lines; the limit is {limits.ELEMENTS:,}")
+    return found
+
+
+def rows(file: Path) -> list[tuple[str, str]]:
+    """The lines of a table of numbers, without a title or headings above it."""
+    found = lines(file)
+    for first, (_, line) in enumerate(found):
+        if not line[0].isalpha() or sum(bool(re.fullmatch(NUMBER, c)) for c in cells(line)) > 2:
+            return found[first:]
     return found
 
 

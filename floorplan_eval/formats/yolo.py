@@ -14,13 +14,14 @@ from floorplan_eval.formats import glance, pictures, text_rows
 from floorplan_eval.formats import yolo_layout as layout
 from floorplan_eval.formats.entry import Deferred, Entry, ReadOptions, Source
 from floorplan_eval.formats.in_memory import stem_id
+from floorplan_eval.formats.problems import one_element
 from floorplan_eval.formats.text_rows import NUMBER
 from floorplan_eval.ids import IdIndex
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.vectorise.classes import ClassMap, Meaning, omitted
 from floorplan_eval.vectorise.instances import Instance, box_ring, plan_of
 
-_ROW = re.compile(rf"^[ \t]*\d+(?:\.0*)?(?:[ \t,;]+{NUMBER}){{4}}", re.MULTILINE)
+_ROW = re.compile(rf"^[ \t]*\d+(?:\.0*)?(?:[ \t,;]+{NUMBER}){{4,}}[ \t,;]*(?:#.*)?$", re.MULTILINE)
 _FURTHEST = 2  # a prediction may reach past the image, but not as far as a pixel's number
 
 
@@ -58,7 +59,8 @@ def _folder_of(path: Path) -> Path:
 
 def read(path: Path, options: ReadOptions) -> Source:
     folder = _folder_of(path)
-    classes, drawn = _classes(path, folder, options), layout.pictures_of(folder)
+    classes = _classes(path, folder, options)
+    drawn = layout.pictures_of(folder, path.stem if _is_label_file(path) else None)
     files: dict[str, Path | None] = {stem_id(path): path}
     if not _is_label_file(path):
         # A picture without a label file has nothing in it.
@@ -132,11 +134,13 @@ def _frame(source: Path | Entry | None) -> dict[str, Any]:
 def _read_plan(file: Path | None, source: Path | Entry | None, classes: _Classes) -> Floorplan:
     frame = _frame(source)
     # Predicting twice into one folder appends the same lines again.
-    lines = {line: where for where, line in reversed(text_rows.lines(file) if file else [])}
-    instances = [
-        _instance(text_rows.cells(line), where, frame["image_size"], classes)
-        for line, where in reversed(lines.items())
-    ]
+    lines: dict[str, str] = {}
+    for where, line in text_rows.rows(file) if file else []:
+        lines.setdefault(line, where)
+    instances = []
+    for line, where in lines.items():
+        with one_element():
+            instances.append(_instance(text_rows.cells(line), where, frame["image_size"], classes))
     return plan_of(instances, omits=omitted(classes.meanings.values()), **frame)
 
 

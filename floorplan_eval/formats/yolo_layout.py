@@ -66,14 +66,21 @@ def _swapped(path: Path, old: str, new: str) -> Path | None:
     return None
 
 
-def pictures_of(labels: Path) -> dict[str, Path]:
+def pictures_of(labels: Path, only: str | None = None) -> dict[str, Path]:
     """By stem: in `images` beside `labels`, with the labels, or above them as a run saves them."""
     labels = labels.absolute()
     above = labels.parent if labels.name == "labels" else None
     for folder in (_swapped(labels, "labels", "images"), labels, above):
-        if folder and (found := sorted(glance.files_in(folder, *pictures.SUFFIXES))):
+        if folder and (found := _pictures_in(folder, only)):
             return {file.stem: file for file in found}
     return {}
+
+
+def _pictures_in(folder: Path, only: str | None) -> list[Path]:
+    if only is None:
+        return sorted(glance.files_in(folder, *pictures.SUFFIXES))
+    suffixes = (*pictures.SUFFIXES, *map(str.upper, pictures.SUFFIXES))
+    return [file for suffix in suffixes if (file := folder / f"{only}{suffix}").is_file()][:1]
 
 
 def class_names(path: Path, labels: Path) -> dict[int, str]:

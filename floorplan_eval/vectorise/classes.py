@@ -75,14 +75,15 @@ def as_given(value: Any) -> Meaning:
 
 
 def _key(name: object) -> str:
-    return re.sub(r"[\s_-]", "", fold(name))
+    text = fold(name)
+    return re.sub(r"[\s_.-]", "", text) if any(map(str.isalpha, text)) else text
 
 
 class ClassMap:
     """The user's `classes`: a mapping from a class's name or index, or a list by index."""
 
     def __init__(self, classes: Any = None) -> None:
-        if classes is None:
+        if classes is None or isinstance(classes, str):  # the one class of the other side's masks
             classes = {}
         elif not isinstance(classes, Mapping):
             classes = dict(enumerate(fields.items(classes, "classes")))

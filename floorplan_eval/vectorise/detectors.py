@@ -21,7 +21,7 @@ _CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
 
 @dataclass
 class Detections:
-    labels: Any
+    labels: Any = None
     scores: Any = None
     boxes: Any = None
     polygons: Any = None
@@ -68,11 +68,11 @@ def gathered(output: Any) -> Detections:
 
 def _from_mapping(output: Mapping[str, Any]) -> Detections:
     given = fields.record(output, _KEYS, "detections")
-    found = Detections(*(given.get(key) for key in _KEYS))
+    found = Detections(**{key: given[key] for key in _KEYS if key in given})
     if canvas := getattr(found.boxes, "canvas_size", None):  # torchvision's BoundingBoxes
         found.image_size = canvas[1], canvas[0]
         found.boxes = _in_layout(as_array(found.boxes, "boxes"), found.boxes.format.name)
-    if len(shape := getattr(found.masks, "shape", ())) > 2:
+    if len(shape := list(getattr(found.masks, "shape", ()))) > 2:
         found.image_size = shape[-1], shape[-2]
     return found
 

@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from floorplan_eval import (
+    FloorplanError,
+    FloorplanWarning,
+    evaluate,
+    load_floorplan,
+    load_floorplans,
+)
+from floorplan_eval.formats.coco_shapes import decoded
+from tests.formats.writers import coco_file, save
+from tests.shapes import door, plan
+
+GAP = {"bbox": [70, 47, 60, 6]}
+
+
+def one(tmp_path, name, **annotation):
+    return load_floorplan(save(tmp_path / "a.json", coco_file([annotation], [name])))
+
+
+@given(st.integers(1, 300), st.integers(1, 300), st.floats(0, 1), st.integers(0, 99))
+def test_masks_decode_to_what_pycocotools_encoded(height, width, share, seed):
+    masks = pytest.importorskip("pycocotools.mask")
+    pixels = np.random.default_rng(seed).random((height, width)) < share**8
+    rle = masks.encode(np.asfortranarray(pixels.astype(np.uint8)))
+    assert (decoded({**rle, "counts": rle["counts"].decode()}, "") == pixels).all()
+
+
+def test_runs_go_down_the_columns_and_may_start_with_none(tmp_path):
+    found = one(tmp_path, "room", segmentation={"size": [4, 3], "counts": [0, 3, 1, 3, 5]})
+    assert sorted(found.rooms[0].polygon) == [(0, 0), (0, 3), (2, 0), (2, 3)]
+
+
+@pytest.mark.parametrize(
+    "counts", [[5, 2], [13, -1], [6.5, 5.5], "5220003", "5é", "", "o" * 99 + "0"]
+)
+def test_runs_that_do_not_fit_the_size_are_refused(counts, tmp_path):
+    with pytest.raises(FloorplanError, match=r"a\.json: annotations\[0\].segmentation.counts"):
+        one(tmp_path, "room", segmentation={"size": [4, 3], "counts": counts})
+
+
+def test_a_huge_mask_is_refused(tmp_path):
+    with pytest.raises(FloorplanError, match="limit"):
+        one(tmp_path, "room", segmentation={"size": [10**5, 10**5], "counts": [10**10]})
+
+
+def test_a_ring_of_two_points_is_a_line_and_its_padded_box_is_not_used(tmp_path):
+    (found,) = one(
+        tmp_path, "door", segmentation=[[0, 0, 6, 8]], bbox=[-2, -2, 10, 12]
+    ).doors_windows
+    assert (found.position, found.width, found.box) == ((3, 4), 10, None)
+    assert {found.start, found.end} == {(0, 0), (6, 8)}
+
+
+def test_several_rings_are_parts_and_a_crowd_is_ignored(tmp_path):
+    rings = [[0, 0, 4, 0, 4, 4], [10, 0, 14, 0, 14, 4]]
+    rooms = one(tmp_path, "kitchen", segmentation=rings, iscrowd=1).rooms
+    assert [(room.holes, room.ignore) for room in rooms] == [([], True)] * 2
+
+
+def test_a_rotated_result_is_read_from_its_corners(tmp_path):
+    (wall,) = one(tmp_path, "wall", poly=[0, 0, 30, 40, 26, 43, -4, 3], rbox=[0] * 5).walls
+    assert (wall.start, wall.end, wall.thickness) == ((-2, 1.5), (28, 41.5), 5)
+
+
+def test_ids_keep_the_folders_that_tell_them_apart(tmp_path):
+    images = [("/data/1/F1_scaled.png", 9, 9), ("\\data\\2\\F1_scaled.png", 9, 9)]
+    plans = load_floorplans(save(tmp_path / "a.json", coco_file([], images=images)))
+    assert list(plans) == ["1/F1_scaled", "2/F1_scaled"]
+
+
+def scored(tmp_path, result, names=("00017.png", "b.png"), **settings):
+    images = [(name, 200, 100) for name in names]
+    truth = save(tmp_path / "truth.json", coco_file([GAP], ["door"], images))
+    pred = save(tmp_path / "pred.json", [{"category_id": 1, "score": 0.5, **GAP, **result}])
+    return evaluate(pred, truth, **settings).metrics
+
+
+@pytest.mark.parametrize(
+    ("result", "found"),
+    [
+        ({"image_id": 1}, 1),
+        ({"image_id": 2}, 0),
+        ({"image_id": 17}, 1),
+        ({"image_id": "b"}, 0),
+        ({"image_id": 2, "file_name": "00017.png"}, 1),
+    ],
+)
+def test_a_result_finds_its_image_by_id_or_by_stem(result, found, tmp_path):
+    metrics = scored(tmp_path, result)
+    assert (metrics["door/tp"], metrics["door/fp"]) == (found, 1 - found)
+
+
+def test_an_image_id_that_fits_both_ways_is_read_as_the_id_with_a_warning(tmp_path):
+    with pytest.warns(FloorplanWarning, match="also fits the file names"):
+        assert scored(tmp_path, {"image_id": 1}, ["2.png", "1.png"])["door/tp"] == 1
+
+
+def test_a_result_of_an_unknown_image_is_an_error_unless_skipped(tmp_path):
+    with pytest.raises(FloorplanError, match=r"without a truth.*99"):
+        scored(tmp_path, {"image_id": 99})
+    assert scored(tmp_path, {"image_id": 99}, unpaired="skip")["door/fp"] == 0
+
+
+def test_results_that_count_classes_otherwise_take_the_users_names(tmp_path):
+    result = {"image_id": 1, "category_id": 2}
+    with pytest.raises(FloorplanError, match=r"\[0\].category_id is '2'"):
+        scored(tmp_path, result)
+    assert scored(tmp_path, result, classes={1: "window", 2: "door"})["door/tp"] == 1
+
+
+def test_results_against_another_format_need_classes(tmp_path):
+    pred = save(tmp_path / "pred.json", [{"image_id": 7, "category_id": 1, **GAP}])
+    truth = {"007": plan(door(100, 50))}
+    with pytest.raises(FloorplanError, match=r"results list.*classes="):
+        evaluate(pred, truth)
+    assert evaluate(pred, truth, classes={1: "door"}).metrics["door/f1"] == 1
+
+
+def test_an_empty_results_list_found_nothing(tmp_path):
+    truth = save(tmp_path / "truth.json", coco_file([GAP], ["door"]))
+    assert evaluate(save(tmp_path / "pred.json", []), truth).metrics["door/fn"] == 1
