@@ -92,7 +92,8 @@ def _is_figure(colours: Array) -> bool:
     white, black = _where(colours, _WHITE), _where(colours, _BLACK)
     frame = np.concatenate([white[0], white[-1], white[:, 0], white[:, -1]])
     # A picture cropped to its outer wall has a white frame too, but little white or black.
-    return bool(frame.mean() > 0.9 and (white.mean() > 0.25 or black.mean() > white.mean() / 2))
+    wide_page = white.mean() > (0.25 if black.any() else 0.5)
+    return bool(frame.mean() > 0.9 and (wide_page or black.mean() > white.mean() / 2))
 
 
 def _load(parts: dict[str, Path], legend: dict[Any, Any]) -> Floorplan:

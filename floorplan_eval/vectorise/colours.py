@@ -8,14 +8,15 @@ from floorplan_eval.geometry.arrays import Array, chunks
 from floorplan_eval.pixels import BACKGROUND, PixelClass
 from floorplan_eval.vectorise.legend import Legend
 
-_SAME = 12  # levels by which a channel may be off, for a colour to count as the named one
+_SAME = 24  # levels by which ringing or compression may move a channel of a named colour
+_SLOPE = 12  # levels a pixel, from which on colours are a slope
 _MOST_UNNAMED = 32
 _WINDOW = np.mgrid[-2:3, -2:3].reshape(2, -1)
 
 
 def labels_of_colours(image: Array, legend: Legend) -> tuple[Array, list[PixelClass]]:
     """`image` is (height, width, 3). Gives a label map, and the class of each label."""
-    named = {(0, 0, 0): BACKGROUND, **legend.classes}
+    named = {legend.page: BACKGROUND, **legend.classes}
     red, green, blue = (image[..., channel].astype(np.int32) for channel in range(3))
     packed = red << 16 | green << 8 | blue
     flat = packed.ravel()
@@ -24,15 +25,13 @@ def labels_of_colours(image: Array, legend: Legend) -> tuple[Array, list[PixelCl
     present, run_colour = np.unique(flat[starts], return_inverse=True)
     label, off = _nearest(_unpacked(present), np.array(list(named)))
     if off.any():
-        for colour in _unpacked(_areas_among(present[off > 2 * _SAME], packed)).tolist():
+        for colour in _unpacked(_areas_among(present[off > _SAME], packed)).tolist():
             named[tuple(colour)] = PixelClass(f"#{bytes(colour).hex()}", "other")
         label, off = _nearest(_unpacked(present), np.array(list(named)))
     labels = np.repeat(label[run_colour], lengths).reshape(packed.shape)
-    if off.any():
-        unsure = np.repeat(off[run_colour] > 0, lengths).reshape(packed.shape)
-        close = np.repeat(off[run_colour] <= _SAME, lengths).reshape(packed.shape)
-        unsure &= ~(close & _amid_equals(labels))
-        _settle_blends(labels, unsure, image, np.array(list(named)))
+    if len(present) > len(named) and off.any():
+        error = np.repeat(off.astype(np.uint8)[run_colour], lengths).reshape(packed.shape)
+        _settle_blends(labels, ~_is_pure(labels, error, image), image, np.array(list(named)))
     return labels, list(named.values())
 
 
@@ -46,6 +45,23 @@ def _nearest(colours: Array, palette: Array) -> tuple[Array, Array]:
     for rows in chunks(np.full(len(colours), len(palette))):
         label[rows] = ((palette**2).sum(axis=1) - 2.0 * colours[rows] @ palette.T).argmin(axis=1)
     return label, np.abs(colours - palette[label]).max(axis=1)
+
+
+def _is_pure(labels: Array, error: Array, image: Array) -> Array:
+    """A blend may pass through a named colour, but is then on a slope between two other blends."""
+    pure = (error == 0) | ((error <= _SAME) & _amid_equals(labels))
+    blend = error > 0
+    for down, right in ((0, 1), (1, 0)):
+        flanked = np.roll(blend, (down, right), (0, 1)) & np.roll(blend, (-down, -right), (0, 1))
+        y, x = np.nonzero((pure & flanked)[1:-1, 1:-1])
+        before, own, after = (
+            image[y + 1 + way * down, x + 1 + way * right].astype(float) for way in (-1, 0, 1)
+        )
+        first, second = own - before, after - own
+        steps = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+        slope = (steps > _SLOPE**2) & ((first * second).sum(axis=1) > 0.9 * steps)
+        pure[y[slope] + 1, x[slope] + 1] = False
+    return pure
 
 
 def _amid_equals(values: Array) -> Array:

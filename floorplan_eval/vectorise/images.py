@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -40,19 +40,23 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Any]:
         ) from None
     except Image.UnidentifiedImageError:
         raise FloorplanError("is not an image; load an array yourself and pass it") from None
-    except (OSError, SyntaxError) as error:  # Pillow raises both for a damaged file
+    except FloorplanError:
+        raise
+    except (OSError, SyntaxError, ValueError) as error:  # Pillow raises each for a damaged file
         raise FloorplanError(f"cannot be read: {getattr(error, 'strerror', 0) or error}") from None
 
 
-def colours_of(image: Any) -> Array:
-    """(height, width, 3). What is transparent is black."""
+def colours_of(image: Any, page: tuple[int, ...] = (0, 0, 0)) -> Array:
+    """(height, width, 3). What is transparent has the colour of the page."""
     if not image.has_transparency_data:
         return np.asarray(image.convert("RGB"))
-    return without_alpha(np.asarray(image.convert("RGBA")))
+    return without_alpha(np.asarray(image.convert("RGBA")), page)
 
 
-def without_alpha(colours: Array) -> Array:
-    return colours[..., :3] * (colours[..., 3:] > 0) if colours.shape[-1] == 4 else colours
+def without_alpha(colours: Array, page: tuple[int, ...]) -> Array:
+    if colours.shape[-1] == 3:
+        return colours
+    return np.where(colours[..., 3:] > 0, colours[..., :3], np.array(page, np.uint8))
 
 
 def brightest(colours: Array) -> Array:
@@ -60,8 +64,13 @@ def brightest(colours: Array) -> Array:
     return np.maximum(np.maximum(colours[..., 0], colours[..., 1]), colours[..., 2])
 
 
-def indices_of(image: Any) -> Array:
+def indices_of(image: Any, named: Collection[int]) -> Array:
     """(height, width): a palette image's indices, or a grey image's levels."""
+    if image.mode == "P":
+        # An optimiser stores a grey image with a palette, whose order means nothing.
+        used = {colour for _, colour in image.convert("RGB").getcolors()}
+        if used <= {(level,) * 3 for level in named} and len(used) == len(image.getcolors()):
+            image = image.convert("RGB")
     if len(image.getbands()) == 1:
         return np.asarray(image.convert("L") if image.mode == "1" else image)
     return grey(colours_of(image))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,13 +34,14 @@ def label_maps(mask: Any, legend: Legend) -> tuple[Iterator[LabelMap], int | Non
     if tensors.is_list_of_masks(mask):
         return (_only(each, legend) for each in mask), len(mask)
     values = tensors.as_array(mask)
+    read: Callable[[Any, Legend], LabelMap]
     if legend.coloured:
         read, planes = _of_colours, tensors.colour_planes(values)
-    elif (planes := tensors.score_planes(values, legend)) is not None:
-        read = _of_scores
+    elif scores := tensors.score_planes(values, legend):
+        read, planes = _of_scores, scores
     else:
         read, planes = _of_values, tensors.label_planes(values, legend)
-    return (read(each, legend) for each in planes.each()), planes.count
+    return (read(each, legend) for each in planes.each()), planes.plans
 
 
 def _only(mask: Any, legend: Legend) -> LabelMap:
@@ -52,10 +53,11 @@ def _only(mask: Any, legend: Legend) -> LabelMap:
 
 def _of_image(image: Any, legend: Legend) -> LabelMap:
     if legend.coloured:
-        return _of_colours(images.colours_of(image), legend)
+        return _of_colours(images.colours_of(image, legend.page), legend)
     if legend.binary and len(image.getbands()) > 1:
         return _of_values(images.brightest(images.colours_of(image)), legend)
-    return _of_values(images.indices_of(image), legend)
+    named = {0, *(index for index, each in legend.classes.items() if each.kind != "ignore")}
+    return _of_values(images.indices_of(image, {0, 1, 255} if named == {0, 1} else named), legend)
 
 
 def _of_colours(colours: Any, legend: Legend) -> LabelMap:
@@ -63,7 +65,7 @@ def _of_colours(colours: Any, legend: Legend) -> LabelMap:
     if colours.dtype != np.uint8:
         scale = 255 if colours.max() <= 1 else 1
         colours = np.nan_to_num(colours * float(scale)).round().clip(0, 255).astype(np.uint8)
-    return LabelMap(*labels_of_colours(images.without_alpha(colours), legend))
+    return LabelMap(*labels_of_colours(images.without_alpha(colours, legend.page), legend))
 
 
 def _of_scores(scores: Any, legend: Legend) -> LabelMap:
@@ -114,7 +116,7 @@ def _is_black_and_white(values: Array) -> bool:
     if values.max() != 255:
         return False
     counts = np.bincount(values.clip(0, 255).astype(np.uint8).ravel())
-    return counts[1] == 0 or np.count_nonzero(counts) > 16
+    return bool(counts[1] == 0 or np.count_nonzero(counts) > 16)
 
 
 def _of_indices(values: Array, legend: Legend) -> LabelMap:

@@ -29,6 +29,12 @@ class Legend:
         return isinstance(next(iter(self.classes)), tuple)
 
     @property
+    def page(self) -> tuple[int, ...]:
+        """The colour of the background: as named, else black, else white if black is taken."""
+        named = (colour for colour, each in self.classes.items() if each == BACKGROUND)
+        return next(named, (255, 255, 255) if (0, 0, 0) in self.classes else (0, 0, 0))
+
+    @property
     def channels(self) -> int:
         """How many scores a pixel has. An ignore index, such as 255, has no channel."""
         scored = [index for index, each in self.classes.items() if each.kind != "ignore"]
@@ -53,6 +59,8 @@ def pixel_class(name: Any, path: str) -> PixelClass:
 
 
 def read_legend(classes: Any, path: str = "classes") -> Legend:
+    if isinstance(classes, (list, tuple)) and len(classes) == 1:
+        classes = classes[0]
     if isinstance(classes, str):
         return Legend({1: pixel_class(classes, path)}, binary=True)
     if classes is None:

@@ -33,7 +33,8 @@ def trace(regions: Regions, chosen: Array) -> Array:
     # Along a grid line, a region's corners pair up: one starts an edge and the next ends it.
     by_row = np.lexsort((right, x, y, owner))
     across, upright = _partners(by_row), _partners(np.lexsort((down, y, x, owner)))
-    order, ring, seen = [], [], bytearray(len(owner))
+    order: list[int] = []
+    ring, seen = [], bytearray(len(owner))
     firsts: list[int] = []  # a region's topmost corner is on its shell, so that comes first
     for corner in by_row.tolist():
         if not seen[corner]:

@@ -11,7 +11,7 @@ from floorplan_eval.vectorise.regions import Regions
 
 _PATCH = 16  # a patch of another label in a room is speckle up to this many times `min_area`
 # A map is noise if it has more corners or regions than this, for each 512 × 512 pixels.
-_CORNERS, _REGIONS, _PIXELS = 24_000, 600, 512 * 512
+_CORNERS, _REGIONS, _PIXELS = 20_000, 500, 512 * 512
 
 
 def cleaned(labels: Array, kinds: Array, min_area: float) -> tuple[Regions, int]:

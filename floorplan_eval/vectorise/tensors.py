@@ -16,14 +16,14 @@ from floorplan_eval.vectorise.legend import Legend
 
 class Planes(NamedTuple):
     values: Any
-    count: int | None  # None for one plan that is not in a batch
+    plans: int | None  # None for one plan that is not in a batch
 
     @classmethod
     def of(cls, values: Any, axes_a_plan: int) -> Planes:
         return cls(values, len(values) if values.ndim > axes_a_plan else None)
 
     def each(self) -> Iterable[Any]:
-        return [self.values] if self.count is None else self.values
+        return [self.values] if self.plans is None else self.values
 
 
 def is_list_of_masks(mask: Any) -> bool:
@@ -63,7 +63,7 @@ def to_numpy(values: Any) -> Array:
 
 def is_whole(values: Any) -> bool:
     return not _is_float(values) or bool(
-        (values == values.round()).all() & (abs(values) < 2**31).all()
+        (values == values.round()).all() & (abs(values) < np.inf).all()
     )
 
 
@@ -98,7 +98,7 @@ def score_planes(values: Any, legend: Legend) -> Planes | None:
     scores = values if first else _moved(values, -1, -3)
     if first and values.ndim == 3 and _is_batch_of_labels(values, legend):
         return None
-    if not first and not _is_float(values) and not _is_one_hot(scores):
+    if not first and is_whole(values[..., :1, :]) and is_whole(values) and not _is_one_hot(scores):
         return None
     check_size(scores.shape[-1], scores.shape[-2])
     return Planes.of(scores, 3)
@@ -127,7 +127,7 @@ def label_planes(values: Any, legend: Legend) -> Planes:
         return Planes.of(values[:, 0], 2)
     if values.ndim > 2 and shape[-1] == 1:
         return Planes.of(values[..., 0], 2)
-    single = legend.binary or legend.channels == 1 or shape[0] == 1
+    single = legend.binary or shape[0] == 1
     if values.ndim == 2 or (values.ndim == 3 and single and shape[-1] > 4):
         return Planes.of(values, 2)
     if is_whole(values):

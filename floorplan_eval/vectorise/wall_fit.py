@@ -17,6 +17,7 @@ from floorplan_eval.geometry.arrays import (
     dot,
     expand,
     first_of_each,
+    marked,
     norm,
 )
 from floorplan_eval.vectorise.regions import linked
@@ -38,7 +39,7 @@ def fit_walls(pieces: Pieces, inside: Inside) -> tuple[Array, Array]:
     ends = _to_corners(ends, nodes, radius)
     free = np.bincount(nodes.ravel())[nodes] == 1
     outward = (_axis(ends)[:, None] * np.array([-1, 1]))[free]
-    beyond = _to_face(ends[free], outward, 2 * radius[free] + 3, inside)
+    beyond = _to_face(ends[free], outward, 3 * radius[free] + 3, inside)
     ends[free] += outward * np.nan_to_num(beyond)
     return _joined(ends, nodes, thickness)
 
@@ -49,11 +50,14 @@ def _axis(ends: Array) -> Array:
 
 
 def _without_knots(pieces: Pieces) -> Pieces:
-    """A piece no longer than the wall is thick is part of a junction."""
+    """A piece no longer than the wall is thick is part of a junction, or a hook at a wall's end."""
     ends, nodes, radius = pieces
     count = nodes.max(initial=0) + 1
-    inner = (add_up(nodes.ravel(), count)[nodes] > 1).all(axis=1)
-    knot = inner & (norm(ends[:, 1] - ends[:, 0]) < 1.5 * radius.max(axis=1) + 1)
+    degree = add_up(nodes.ravel(), count)[nodes]
+    radii = (norm(ends[:, 1] - ends[:, 0]) - 1) / radius.max(axis=1)
+    short = radii < 2
+    hook = (degree.sum(axis=1) == 3) & marked(nodes[~short].ravel(), count)[nodes].any(axis=1)
+    knot = (short & (degree > 1).all(axis=1)) | (hook & (radii < 1.5))
     group = linked(nodes[knot, 0], nodes[knot, 1], count)
     return Pieces(ends[~knot], group[nodes[~knot]], radius[~knot])
 
