@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from floorplan_eval.batch.flat import FlatPlan, flatten
 from floorplan_eval.batch.truth import Truth, pack_truth
 from floorplan_eval.errors import FloorplanError, located
+from floorplan_eval.formats import label_maps
 from floorplan_eval.formats.entry import Entry, ReadOptions, Source
 from floorplan_eval.ids import IdIndex
 from floorplan_eval.pairing import Pair, ids_of, look_up
-from floorplan_eval.schema import Floorplan
 from floorplan_eval.sources import as_path, load_plan, open_source, place_of
 
 
@@ -22,10 +22,10 @@ class Ready(NamedTuple):
     id: str | None
     where: str
     row: int
-    plan: Floorplan
+    plan: Any  # a Floorplan, or the label maps of a pixel protocol
     flat: FlatPlan
 
-    def load(self) -> Floorplan:
+    def load(self) -> Any:
         return self.plan
 
 
@@ -35,9 +35,10 @@ class PreparedTruth:
     def __init__(self, source: Source, options: ReadOptions) -> None:
         entries: list[Entry] = []
         for row, entry in enumerate(source.entries):
-            plan = load_plan(entry)
+            plan = None if options.format == label_maps.NAME else load_plan(entry)
             with located(place_of(entry)):
-                entries.append(Ready(entry.id, entry.where, row, plan, flatten(plan)))
+                kept = label_maps.kept(entry.load()) if plan is None else plan
+                entries.append(Ready(entry.id, entry.where, row, kept, flatten(plan or {})))
         self._source, self._path = source._replace(entries=entries), options.truth
         self._ids = ids_of(self._source, "truth")
         self._packed: dict[tuple[Any, ...], Truth] = {}

@@ -238,3 +238,18 @@ def test_looking_up_needs_ids_on_both_sides():
         Evaluator(without_ids(TRUTH))
     with pytest.raises(FloorplanError, match='predictions need an "id"'):
         Evaluator(TRUTH).update(without_ids(PRED))
+
+
+@pytest.mark.parametrize("prepared", [False, True])
+def test_label_maps_under_a_pixel_protocol_equal_evaluate(prepared):
+    maps = np.random.default_rng(0).integers(0, 11, (2, 5, 2, 8, 8))
+    pred, truth = (
+        [{"id": n, "rooms": rooms, "icons": icons} for n, (rooms, icons) in enumerate(side)]
+        for side in maps
+    )
+    expected = evaluate(pred, truth, protocol="cubicasa5k")
+    evaluator = Evaluator(truth if prepared else None, protocol="cubicasa5k")
+    for row in range(5):
+        evaluator.update(pred[row], None if prepared else truth[row])
+    maps[:] = 0
+    assert evaluator.compute().metrics == expected.metrics

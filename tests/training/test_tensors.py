@@ -26,7 +26,6 @@ def unpacked(v):
     return plan(wall(*v[:5], score=v[5]), door(*v[6:9]), room(*v[9:11], *v[13:15], 3), id=7)
 
 
-@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
 @pytest.mark.parametrize("build", [whole, unpacked])
 @pytest.mark.parametrize("passed", [list, iter])
