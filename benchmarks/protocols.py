@@ -154,7 +154,8 @@ def _alone(name: str, pairs: list[tuple[Plan, Plan]]) -> Callable[[list[Any]], A
     protocol = find_protocol(name)
     assert protocol is not None
     checked = [tuple(map(Floorplan.from_dict, pair)) for pair in pairs]
-    return lambda _: [protocol.measure(*pair) for pair in checked]
+    batched = protocol.measure_batch or len
+    return lambda _: ([protocol.measure(*pair) for pair in checked], batched(checked))
 
 
 def rows() -> Iterator[tuple[str, str, str]]:
@@ -162,6 +163,8 @@ def rows() -> Iterator[tuple[str, str, str]]:
     if GOLDEN.is_dir():
         for file, what in (("structured3d", "golden scenes"), ("structured3d-real", "real scenes")):
             pairs = _golden(file)
+            scenes = len(pairs)
+            pairs *= 48 // scenes
             plain, alone, whole = _milliseconds(
                 pairs,
                 lambda pairs: [plain_structured3d(*pair) for pair in pairs],
@@ -169,7 +172,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
                 _whole("structured3d"),
             )
             yield (
-                f"`structured3d` on {len(pairs)} {what}, against a plain full-image implementation",
+                f"`structured3d` on {scenes} {what}, against a plain full-image implementation",
                 f"{alone:.2f} ms a plan against {plain:.1f} ms: {plain / alone:.1f}×",
                 "10× or more",
             )

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from floorplan_eval import fields
 from floorplan_eval.errors import FloorplanError, located
 from floorplan_eval.formats.entry import Deferred, ReadOptions, Source
 from floorplan_eval.formats.json_text import parse_json, read_bytes
@@ -27,12 +28,13 @@ CLASSES = (
     "door", "window",
 )
 # fmt: on
+SIZE = 256
 WRONG_SCENES = frozenset({3261, 3271, 3276, 3296, 3342, 3387, 3398, 3466, 3496})
 TEST_SCENES = frozenset(range(3250, 3500)) - WRONG_SCENES
 
 _FILE = "annotation_3d.json"
 _KEYS = ("junctions", "planes", "semantics", "planeLineMatrix", "lineJunctionMatrix")
-_SIZE = 256
+_LEAST_MILLIMETRES = 2_000
 
 
 def recognises(path: Path) -> bool:
@@ -57,7 +59,7 @@ def read(path: Path, options: ReadOptions) -> Source:
 
 def _scene_id(file: Path) -> str:
     name = file.absolute().parent.name if recognises(file) else file.stem
-    return re.sub(r"^scene_(?=\d+$)", "", name)
+    return re.sub(r"^scene_(?=\d+$)", "", fields.text(name, "the scene's name"))
 
 
 def _read_scene(file: Path) -> dict[str, Any]:
@@ -78,7 +80,7 @@ def _read_scene(file: Path) -> dict[str, Any]:
 def _plan(content: dict[str, Any]) -> dict[str, Any]:
     junctions = np.array([each["coordinate"] for each in content["junctions"]], float)
     xy, on_ground = junctions[:, :2], np.isclose(junctions[:, 2], 0)
-    in_pixels = bool(((xy >= 0) & (xy <= _SIZE)).all())  # no home is 256 mm wide
+    in_pixels = fills_the_frame(xy)
 
     def lines_of(planes: list[int]) -> list[int]:
         return [i for plane in planes for i in np.flatnonzero(content["planeLineMatrix"][plane])]
@@ -107,7 +109,17 @@ def _plan(content: dict[str, Any]) -> dict[str, Any]:
     if foot:
         with located("the outwall"):
             plan["outline"] = xy[_first_loop(foot)].tolist()
-    return {**plan, **({"image_size": [_SIZE] * 2} if in_pixels else {"meters_per_unit": 0.001})}
+    if in_pixels:
+        plan["image_size"] = [SIZE, SIZE]
+    elif np.ptp(xy) > _LEAST_MILLIMETRES:
+        plan["meters_per_unit"] = 0.001
+    return plan
+
+
+def fills_the_frame(coordinates: Array) -> bool:
+    """A home covers most of the density map. Millimetres do not fit it; metres stay in a corner."""
+    finite = coordinates[np.isfinite(coordinates)]
+    return bool(finite.min(initial=0) >= 0 and SIZE / 4 < finite.max(initial=0) <= SIZE)
 
 
 def _first_loop(lines: list[list[int]]) -> list[int]:

@@ -1,131 +1,131 @@
-"""Paint polygons on Structured3D's canvas as OpenCV's `fillPoly` does, sixteen to an image.
+"""Masks on Structured3D's canvas, as runs of pixels.
 
-Each polygon is one bit of every pixel, so a single pass erodes or compares all sixteen.
-An image is flat, row after row, with a border as wide as the 5 × 5 square reaches.
+A pixel's key counts through the canvases of a batch, row after row. So one sorted list of runs
+holds many masks, and uniting, eroding and comparing them all takes a few sorts.
 """
 
 from __future__ import annotations
 
-from itertools import product
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from floorplan_eval.geometry.arrays import Array, chunks, expand, offsets
+from floorplan_eval.formats.structured3d import SIZE
+from floorplan_eval.geometry.arrays import Array, expand, offsets
 
-SIZE, BITS = 256, 16
-_BORDER = 2
-_SIDE = SIZE + 2 * _BORDER
-_AREA = _SIDE * _SIDE
-_ORIGIN = _BORDER * _SIDE + _BORDER
-_SHIFTS = np.arange(BITS)
-
-
-def paint(start: Array, end: Array, slot: Array, count: int) -> Array:
-    """`count` images. The edge from `start` to `end`, (n, 2) integers, belongs to polygon `slot`.
-
-    Polygon 17 is bit 1 of image 1.
-    """
-    images = np.zeros(count * _AREA, np.uint16)
-    origin, bit = slot // BITS * _AREA + _ORIGIN, (1 << slot % BITS).astype(np.uint16)
-    parts = list(chunks(np.minimum(abs(end - start).max(axis=1), SIZE) + 1))
-    for part in parts:
-        edge, pixel = _crossings(start[part], end[part], origin[part])
-        np.bitwise_xor.at(images, pixel, bit[part][edge])
-    # A pixel is inside after an odd number of crossings. Each row has an even number.
-    np.bitwise_xor.accumulate(images, out=images)
-    for part in parts:
-        edge, pixel = _lines(start[part], end[part], origin[part])
-        np.bitwise_or.at(images, pixel, bit[part][edge])
-    return _bordered(images.reshape(count, _AREA), 0)
+_REACH = 2  # of the 5 × 5 square
+_ROW = 512  # keys from row to row; the spare ones keep rows, and canvases, apart
+_CANVAS = (SIZE + 8 * _REACH) * _ROW  # 15,000 fit in 32 bits, which sort twice as fast as 64
+_ORIGIN = 2 * _REACH * (_ROW + 1)
+_AROUND = np.arange(-_REACH, _REACH + 1, dtype=np.int32)[:, None] * _ROW
 
 
-def _crossings(start: Array, end: Array, origin: Array) -> tuple[Array, Array]:
-    """For each row that an edge crosses: the edge, and the first pixel not left of it."""
+class Runs(NamedTuple):
+    start: Array
+    stop: Array  # the key after the last pixel
+
+    @property
+    def canvas(self) -> Array:
+        return self.start // _CANVAS
+
+    def take(self, rows: Array) -> Runs:
+        return Runs(self.start[rows], self.stop[rows])
+
+    def moved(self, canvases: Array) -> Runs:
+        """Each run that many canvases further."""
+        keys = canvases.astype(np.int32) * _CANVAS
+        return Runs(self.start + keys, self.stop + keys)
+
+    def covered(self, times: int = 1) -> Runs:
+        """The pixels that at least so many runs cover, as sorted runs that do not touch."""
+        start, stop = np.sort(self.start.ravel()), np.sort(self.stop.ravel())
+        start, stop = start[times - 1 :], stop[: max(len(stop) - times + 1, 0)]
+        some = start < stop
+        start, stop = start[some], stop[some]
+        gaps = np.flatnonzero(start[1:] > stop[:-1])
+        return Runs(np.append(start[:1], start[gaps + 1]), np.append(stop[gaps], stop[-1:]))
+
+    def pixels_in(self, other: Runs) -> Array:
+        """How many pixels of each of these runs are in `other`, whose runs are sorted and apart."""
+        if not len(other.start):
+            return np.zeros(len(self.start))
+        # The number of pixels before a key rises along each run, and is level between runs.
+        keys = np.stack(other, axis=1).ravel()
+        before = offsets(other.stop - other.start).repeat(2)[1:-1]
+        counts = np.interp(np.stack(self, axis=1), keys, before)
+        return counts[:, 1] - counts[:, 0]
+
+    def without(self, other: Runs) -> Runs:
+        """Both are sorted and apart."""
+        first, last = np.int32(0), np.int32(2**31 - 1)
+        gaps = Runs(np.append(first, other.stop), np.append(other.start, last))
+        return joined(self, gaps).covered(2)
+
+
+def joined(*parts: Runs) -> Runs:
+    return Runs(*(np.concatenate(each, axis=None) for each in zip(*parts)))
+
+
+def paint(start: Array, end: Array, canvas: Array) -> Runs:
+    """What OpenCV's `fillPoly` paints, given each edge's ends, (n, 2) integers, and its canvas."""
+    origin = canvas * _CANVAS + _ORIGIN
+    inside = _inside(start, end, origin)
+    # That holds every upright edge already, but for its last row.
+    upright, lowest = start[:, :1] == end[:, :1], np.maximum(start, end)
+    edges = _edges(np.where(upright, lowest, start), np.where(upright, lowest, end), origin)
+    return joined(inside, edges).covered()
+
+
+def _inside(start: Array, end: Array, origin: Array) -> Runs:
     down = (start[:, 1] < end[:, 1])[:, None]
     (x0, y0), (x1, y1) = np.where(down, start, end).T, np.where(down, end, start).T
     slope = np.sign(x1 - x0) * ((abs(x1 - x0) << 16) // np.maximum(y1 - y0, 1))
     top = np.maximum(y0, 0)
     edge, step = expand(np.maximum(np.minimum(y1, SIZE) - top, 0))
-    first = (x0 << 16) + (top - y0) * slope + 0xFFFF
-    x = np.minimum(np.maximum((first[edge] + step * slope[edge]) >> 16, 0), SIZE)
-    return edge, (origin + top * _SIDE)[edge] + step * _SIDE + x
+    x = ((x0 << 16) + (top - y0) * slope)[edge] + step * slope[edge]
+    halves = ((x >> 16) + (x + 0xFFFF >> 16)).clip(-1, 2 * SIZE - 1)  # odd between two pixels
+    halves += (2 * (origin + top * _ROW))[edge] + step * (2 * _ROW)
+    crossings = np.sort(halves.astype(np.uint32))  # every row has an even number
+    left, right = crossings[::2] + 1 >> 1, (crossings[1::2] >> 1) + 1
+    return Runs(left.view(np.int32), right.view(np.int32))
 
 
-def _lines(start: Array, end: Array, origin: Array) -> tuple[Array, Array]:
-    """Each pixel of each edge, with that edge. Those off the canvas land in the border."""
+def _edges(start: Array, end: Array, origin: Array) -> Runs:
+    """One run for each row of each edge."""
     rightward = (start[:, 0] <= end[:, 0])[:, None]
-    first = np.where(rightward, start, end)
-    delta = np.where(rightward, end, start) - first
-    steep = abs(delta[:, 1]) > delta[:, 0]
-    # From here on, the axes are the major and the minor one.
-    first, delta = (np.where(steep[:, None], each[:, ::-1], each).T for each in (first, delta))
-    (major, minor), sign = abs(delta), np.sign(delta)
-    skipped = np.maximum(np.where(sign[0] < 0, first[0] - SIZE, -first[0]), 0)
-    room = np.where(sign[0] < 0, first[0], SIZE - 1 - first[0])
-    edge, step = expand(np.maximum(np.minimum(major, room) + 1 - skipped, 0))
-    step += skipped[edge]
-    major = np.maximum(major, 1)
-    aside = ((2 * minor)[edge] * step + (major - 1)[edge]) // (2 * major)[edge]
-    across = np.minimum(np.maximum(first[1][edge] + sign[1][edge] * aside, -1), SIZE)
-    stride = np.where(steep, _SIDE, 1)
-    along = (origin + first[0] * stride)[edge] + (sign[0] * stride)[edge] * step
-    return edge, along + (_SIDE + 1 - stride)[edge] * across
+    (x0, y0), (x1, y1) = np.where(rightward, start, end).T, np.where(rightward, end, start).T
+    wide, high = x1 - x0, abs(y1 - y0)
+    top, bottom = np.maximum(np.minimum(y0, y1), 0), np.minimum(np.maximum(y0, y1), SIZE - 1)
+    edge, step = expand(np.maximum(bottom + 1 - top, 0))
+    # At j rows from its left end, an edge paints from (2·wide·j + low) // unit to the same of up.
+    unit, per_row = np.maximum(2.0 * high, 1), np.where(y1 < y0, -2.0, 2.0) * wide
+    low, up = (np.where(high > wide, high - 1.0, each) for each in (2 * high - wide, wide))
+    along, unit = (per_row * (top - y0) + x0 * unit)[edge] + per_row[edge] * step, unit[edge]
+    left = np.maximum((along + low[edge]) / unit, x0[edge])
+    after = np.minimum((along + up[edge]) / unit, x1[edge]) + 1
+    row = ((origin + top * _ROW)[edge] + step * _ROW).astype(np.int32)
+    return Runs(*(row + x.clip(0, SIZE).astype(np.int32) for x in (left, after)))
 
 
-def _bordered(images: Array, value: int) -> Array:
-    square = images.reshape(-1, _SIDE, _SIDE)
-    square[:, :_BORDER] = square[:, -_BORDER:] = value
-    square[:, :, :_BORDER] = square[:, :, -_BORDER:] = value
-    return images
+def dilated(masks: Runs) -> Runs:
+    """The runs may overlap."""
+    wider = Runs(masks.start - _REACH, masks.stop + _REACH).covered()
+    return Runs(wider.start + _AROUND, wider.stop + _AROUND).covered()
 
 
-def _over_square(images: Array, join: Any) -> Array:
-    """Join the 5 × 5 pixels around each pixel. The border of the result is 0."""
-    flat = images.ravel()
-    for step in (1, _SIDE):
-        two = join(flat[:-step], flat[step:])
-        flat = join(join(two[: -3 * step], two[2 * step : -step]), flat[4 * step :])
-    result = np.empty_like(images)
-    result.ravel()[_ORIGIN:-_ORIGIN] = flat
-    return _bordered(result, 0)
-
-
-def near_any(images: Array) -> Array:
-    """Whether each pixel is in the dilated union of the polygons."""
-    return _over_square((images != 0).any(axis=0), np.logical_or)
-
-
-def overlapping(images: Array) -> Array:
-    """For each slot, whether its eroded mask shares a pixel with another's."""
-    eroded = _over_square(_bordered(images.copy(), 0xFFFF), np.bitwise_and)
-    shared = (eroded & (eroded - np.uint16(1))).any(axis=0)  # more than its lowest bit is set
-    if len(images) > 1:
-        shared |= np.count_nonzero(eroded, axis=0) > 1
-    return _bits(np.bitwise_or.reduce(eroded[:, np.flatnonzero(shared)], axis=1)).ravel() > 0
-
-
-def _bits(words: Array) -> Array:
-    return words[:, None] >> _SHIFTS & 1
-
-
-def areas(truth: Array, pred: Array) -> tuple[Array, Array, Array]:
-    """The pixels of each true slot, of each predicted one, and of each pair's intersection."""
-    true, own = np.zeros((len(truth), BITS), int), np.zeros((len(pred), BITS), int)
-    both = np.zeros((len(truth), BITS, len(pred), BITS), int)
-    for i, j in product(range(len(truth)), range(len(pred))):
-        left, right, pixels = _combinations(truth[i], pred[j])
-        true[i], own[j] = pixels @ left, pixels @ right
-        both[i, :, j] = (left.T * pixels) @ right
-    return true.ravel(), own.ravel(), both.reshape(true.size, own.size)
-
-
-def _combinations(left: Array, right: Array) -> tuple[Array, Array, Array]:
-    """The bits of each pair of values that the two images have in one pixel, and its pixels."""
-    ends = np.flatnonzero((left[1:] != left[:-1]) | (right[1:] != right[:-1]))
-    lengths = ends - np.concatenate([[-1], ends[:-1]])  # the last run is empty border
-    runs = np.sort((left[ends].astype(np.int64) << BITS | right[ends]) << 24 | lengths)
-    values = runs >> 24
-    last = np.flatnonzero(values != np.concatenate([values[1:], [-1]]))
-    pixels = np.diff(offsets(runs & 0xFFFFFF)[last + 1], prepend=0)
-    return _bits(values[last] >> BITS), _bits(values[last]), pixels
+def eroded(masks: Runs) -> Runs:
+    """The outside of the canvas counts as filled."""
+    start, stop = masks.start - _ORIGIN, masks.stop - _ORIGIN
+    narrow = Runs(
+        masks.start + np.int32(_REACH) * (start & _ROW - 1 > 0),
+        masks.stop - np.int32(_REACH) * (stop & _ROW - 1 < SIZE),
+    )
+    wide_enough = narrow.start < narrow.stop
+    narrow, y = narrow.take(wide_enough), start[wide_enough] % _CANVAS // _ROW
+    # Repeating the first and the last row outside takes nothing away.
+    rows = [narrow]
+    for edge, outward in ((narrow.take(y == 0), -1), (narrow.take(y == SIZE - 1), 1)):
+        beyond = outward * _AROUND[_REACH + 1 :]
+        rows.append(Runs(edge.start + beyond, edge.stop + beyond))
+    padded = joined(*rows)
+    return Runs(padded.start + _AROUND, padded.stop + _AROUND).covered(len(_AROUND))

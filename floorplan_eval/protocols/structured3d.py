@@ -5,21 +5,24 @@ Precision and recall are averaged over scenes, and F1 is that of the two average
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
+from floorplan_eval.elements import Room
 from floorplan_eval.errors import FloorplanError
-from floorplan_eval.formats.structured3d import TEST_SCENES, WRONG_SCENES
-from floorplan_eval.geometry.arrays import divide
+from floorplan_eval.formats.structured3d import SIZE, TEST_SCENES, WRONG_SCENES, fills_the_frame
+from floorplan_eval.geometry.arrays import Array, chunks, divide
 from floorplan_eval.names import digest
 from floorplan_eval.pool import Pool, Score, Scores, headline
 from floorplan_eval.protocols import Protocol
-from floorplan_eval.protocols.canvas import SIZE
-from floorplan_eval.protocols.structured3d_scene import Scene, count_openings, count_rooms, prepare
+from floorplan_eval.protocols.structured3d_matching import Rooms, count_openings, count_rooms
 from floorplan_eval.schema import Floorplan
+from floorplan_eval.tally import Sums
 
-MOST_ELEMENTS, MOST_VERTICES = 1_000, 50_000  # on one side of a scene
+_MOST_OPENINGS, _MOST_VERTICES = 2_000, 40_000  # a side; the keys of more rooms overflow
+_AT_ONCE = 1_500  # vertices whose runs of pixels stay near the processor's cache
 
 _HEADINGS = {
     "room": "Room",
@@ -36,62 +39,87 @@ _OTHER_FRAME = (
 )
 
 
-def _measure(
-    name: str, overlap_rule: bool, pred: Floorplan | None, truth: Floorplan
-) -> dict[str, float]:
+def _check(name: str, pred: Floorplan | None, truth: Floorplan) -> dict[str, float]:
     pred = pred or Floorplan()
-    _check(pred, "prediction")
-    _check(truth, "truth")
-    scene = prepare(pred, truth)
-    counts, sums = count_rooms(scene, overlap_rule), _about_input(scene, pred, truth)
-    if truth.image_size is None and (
-        truth.meters_per_unit or sums["truth_off_canvas"] or (truth.rooms and not scene.true)
-    ):
+    _check_size(pred, "prediction")
+    _check_size(truth, "truth")
+    if truth.image_size is None and not _looks_like_pixels(truth):
         raise FloorplanError(_OTHER_FRAME)
-    if not sums["without_ends"]:
-        for index, each in enumerate(pred.doors_windows if truth.doors_windows else ()):
-            if each.start is None or each.end is None:
-                raise FloorplanError(
-                    f"doors_windows[{index}] of the prediction has no start and end, which {name} "
-                    "compares. Give them, or leave the openings out to score rooms alone"
-                )
-        counts["window_door"] = count_openings(pred.doors_windows, truth.doors_windows)
-    for kind, (correct, predicted, true) in counts.items():
-        sums[f"{kind}/precision"] = correct / max(predicted, 1)
-        sums[f"{kind}/recall"] = correct / max(true, 1)
-        sums[f"{kind}/true"], sums[f"{kind}/either"] = true > 0, true + predicted > 0
-    return {f"{name}/{key}": value for key, value in sums.items()}
+    without_ends = _first_without_ends(truth) is not None
+    index = _first_without_ends(pred)
+    if index is not None and truth.doors_windows and not without_ends:
+        raise FloorplanError(
+            f"doors_windows[{index}] of the prediction has no start and end, which {name} "
+            "compares. Give them, or leave the openings out to score rooms alone"
+        )
+    return {
+        f"{name}/without_ends": without_ends,
+        f"{name}/given_rooms": len(pred.rooms),
+        f"{name}/predicted_openings": len(pred.doors_windows),
+    }
 
 
-def _check(plan: Floorplan, side: str) -> None:
-    if plan.image_size not in (None, (SIZE, SIZE)):
+def _check_size(plan: Floorplan, side: str) -> None:
+    if plan.image_size and plan.image_size != (SIZE, SIZE):
         raise FloorplanError(
             f"image_size of the {side} is {list(plan.image_size)}; structured3d needs both sides "
             "in the 256 × 256 frame of the density map"
         )
     for what, number, most in (
-        ("rooms", len(plan.rooms), MOST_ELEMENTS),
-        ("openings", len(plan.doors_windows), MOST_ELEMENTS),
-        ("vertices", sum(len(room.polygon) for room in plan.rooms), MOST_VERTICES),
+        ("openings", len(plan.doors_windows), _MOST_OPENINGS),
+        ("vertices", _vertices(plan), _MOST_VERTICES),
     ):
         if number > most:
             raise FloorplanError(f"the {side} has {number:,} {what}; structured3d takes {most:,}")
 
 
-def _about_input(scene: Scene, pred: Floorplan, truth: Floorplan) -> dict[str, float]:
-    rings, first = scene.rings, scene.first_predicted
-    outside = rings.ring[((rings.points < 0) | (rings.points >= SIZE)).any(axis=1)].tolist()
-    return {
-        "no_outline": not scene.outlined,
-        "off_canvas": bool(outside),
-        "truth_off_canvas": bool(outside) and outside[0] < first,
-        "true_labels": any(scene.labels[:first]),
-        "predicted_labels": any(scene.labels[first:]),
-        "predicted_rooms": len(rings.sizes) - first,
-        "given_rooms": len(pred.rooms),
-        "predicted_openings": len(pred.doors_windows),
-        "without_ends": any(None in (each.start, each.end) for each in truth.doors_windows),
+def _vertices(plan: Floorplan) -> int:
+    return sum([len(room.polygon) for room in plan.rooms], len(plan.outline or ()))
+
+
+def _looks_like_pixels(truth: Floorplan) -> bool:
+    points = [point for room in truth.rooms for point in room.polygon]
+    return not truth.meters_per_unit and (not points or fills_the_frame(np.array(points)))
+
+
+def _first_without_ends(plan: Floorplan) -> int | None:
+    return next((i for i, o in enumerate(plan.doors_windows) if not (o.start and o.end)), None)
+
+
+def _measure_batch(
+    name: str, overlap_rule: bool, pairs: list[tuple[Floorplan | None, Floorplan]]
+) -> Sums:
+    plans = [(pred or Floorplan(), truth) for pred, truth in pairs]
+    vertices = np.array([_vertices(pred) + _vertices(truth) for pred, truth in plans])
+    parts = [_sums(*zip(*plans[part]), overlap_rule) for part in chunks(vertices, _AT_ONCE)]
+    return {f"{name}/{key}": np.concatenate([part[key] for part in parts]) for key in parts[0]}
+
+
+def _sums(pred: Sequence[Floorplan], truth: Sequence[Floorplan], overlap_rule: bool) -> Sums:
+    own = Rooms.of([plan.rooms for plan in pred], predicted=True)
+    true = Rooms.of([plan.rooms for plan in truth])
+    outlines = Rooms.of([[Room(plan.outline or [])] for plan in truth])
+    counts = count_rooms(own, true, outlines, overlap_rule)
+    counts["window_door"] = count_openings(
+        *([plan.doors_windows for plan in side] for side in (pred, truth))
+    )
+    sums = {
+        "no_outline": outlines.per_plan() == 0,
+        "off_canvas": _off_canvas(own) | _off_canvas(true) | _off_canvas(outlines),
+        "true_labels": true.per_plan(np.array(true.labels, object) != ""),
+        "predicted_labels": own.per_plan(np.array(own.labels, object) != ""),
+        "predicted_rooms": own.per_plan(),
     }
+    for kind, (correct, predicted, actual) in counts.items():
+        sums[f"{kind}/precision"] = divide(correct, predicted)
+        sums[f"{kind}/recall"] = divide(correct, actual)
+        sums[f"{kind}/true"], sums[f"{kind}/either"] = actual > 0, actual + predicted > 0
+    return sums
+
+
+def _off_canvas(rooms: Rooms) -> Array:
+    low, high = rooms.rings.bounds()
+    return rooms.per_plan(((low < 0) | (high >= SIZE)).any(axis=1)) > 0
 
 
 def _score(name: str, pool: Pool) -> Scores:
@@ -173,12 +201,13 @@ def _variant(name: str, version: str, overlap_rule: bool) -> Protocol:
     return Protocol(
         name,
         version,
-        partial(_measure, name, overlap_rule),
+        partial(_check, name),
         partial(_score, name),
         _fingerprint,
         partial(_columns, name),
         f"{name}/room_f1",
         partial(_notes, name),
+        partial(_measure_batch, name, overlap_rule),
     )
 
 
