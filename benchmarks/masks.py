@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from floorplan_eval import Floorplan, evaluate
+from floorplan_eval import Floorplan, evaluate, load_floorplans
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 KEYS = ("walls/length_f1", "door/f1", "window/f1", "rooms/f1")
@@ -105,3 +105,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
         metrics = evaluate(plans, truth).metrics
         for key in KEYS:
             yield f"{key} of {work} and read back", f"{metrics[key]:.3f}", "0.95"
+    folder, start = DATA / "formats" / "masks", time.process_time()
+    pred, truth = load_floorplans(folder / "pred"), load_floorplans(folder / "truth")
+    each = 1000 * (time.process_time() - start) / (len(pred) + len(truth))
+    yield "Reading DeepFloorplan's predictions and the R3D truth", f"{each:.0f} ms a plan", ""

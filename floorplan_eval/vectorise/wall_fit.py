@@ -5,15 +5,12 @@ Lengths are in pixels. `inside(points)` says which points are in a wall.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from floorplan_eval.geometry.arrays import (
     Array,
     add_up,
     cross,
-    divide,
     dot,
     expand,
     first_of_each,
@@ -22,10 +19,7 @@ from floorplan_eval.geometry.arrays import (
 )
 from floorplan_eval.vectorise.regions import linked
 from floorplan_eval.vectorise.skeleton import Pieces
-
-Inside = Callable[[Array], Array]
-
-_SECTIONS, _PROFILE, _STEPS = 11, 24, 10
+from floorplan_eval.vectorise.wall_sections import Inside, axis_of, centred, cut_at_steps, to_face
 
 
 def fit_walls(pieces: Pieces, inside: Inside) -> tuple[Array, Array]:
@@ -33,20 +27,15 @@ def fit_walls(pieces: Pieces, inside: Inside) -> tuple[Array, Array]:
     pieces = _without_knots(pieces)
     if not len(pieces.ends):
         return pieces.ends, np.zeros(0)
-    ends, nodes, radius = _cut_at_steps(pieces, inside, pieces.nodes.max() + 1)
+    ends, nodes, radius = cut_at_steps(pieces, inside, pieces.nodes.max() + 1)
     for _ in range(2):  # the second time, sections are square to the wall
-        ends, thickness = _centred(ends, radius.max(axis=1), inside)
+        ends, thickness = centred(ends, radius.max(axis=1), inside)
     ends = _to_corners(ends, nodes, radius)
     free = np.bincount(nodes.ravel())[nodes] == 1
-    outward = (_axis(ends)[:, None] * np.array([-1, 1]))[free]
-    beyond = _to_face(ends[free], outward, 3 * radius[free] + 3, inside)
+    outward = (axis_of(ends)[:, None] * np.array([-1, 1]))[free]
+    beyond = to_face(ends[free], outward, 3 * radius[free] + 3, inside)
     ends[free] += outward * np.nan_to_num(beyond)
     return _joined(ends, nodes, thickness)
-
-
-def _axis(ends: Array) -> Array:
-    step = ends[:, 1] - ends[:, 0]
-    return step / np.maximum(norm(step), 1e-9)
 
 
 def _without_knots(pieces: Pieces) -> Pieces:
@@ -62,91 +51,9 @@ def _without_knots(pieces: Pieces) -> Pieces:
     return Pieces(ends[~knot], group[nodes[~knot]], radius[~knot])
 
 
-def _to_face(points: Array, way: Array, reach: Array, inside: Inside, halvings: int = 7) -> Array:
-    """How far each point is from the outside, going `way`; NaN if not within `reach`."""
-    step = reach / _STEPS
-    within = inside(points[..., None] + (way * step)[..., None] * np.arange(_STEPS + 1))
-    steps = within.argmin(axis=-1)
-    distance = (steps - 0.5) * step
-    for _ in range(halvings):
-        step = step / 2
-        distance += np.where(inside(points + way * distance), step, -step) / 2
-    return np.where(steps > 0, distance, np.nan)
-
-
-def _cut_at_steps(pieces: Pieces, inside: Inside, spare_node: int, rounds: int = 3) -> Pieces:
-    """Cut a piece in two where the wall gets clearly thicker or thinner."""
-    ends, nodes, radius = pieces
-    axis, length = _axis(ends), norm(ends[:, 1] - ends[:, 0])
-    usable = np.maximum(length - radius.sum(axis=1), 0)
-    along = radius[:, :1] + usable[:, None] * (np.arange(_PROFILE) + 0.5) / _PROFILE
-    ways = 1j * axis[:, None] * np.array([1, -1])[:, None, None]
-    reach = 3 * radius.max(axis=1, keepdims=True) + 6
-    width = _to_face(ends[:, :1] + axis[:, None] * along, ways, reach, inside, 3).sum(axis=0)
-    count, total = (np.cumsum(each, axis=1) for each in (np.isfinite(width), np.nan_to_num(width)))
-    rest = count[:, -1:] - count
-    before, after = divide(total, count), divide(total[:, -1:] - total, rest)
-    at, step = along + usable[:, None] / _PROFILE / 2, np.abs(before - after)
-    clear = step > np.maximum(2.5, np.minimum(before, after) / 3)
-    clear &= (at > 1.5 * before + 2) & (length[:, None] - at > 1.5 * after + 2)
-    gain = np.where(clear & (np.minimum(count, rest) > 1), step**2 * count * rest, 0)
-    cut = gain.max(axis=1) > 0
-    if not cut.any():
-        return pieces
-    best = np.flatnonzero(cut), gain[cut].argmax(axis=1)
-    point, node = ends[cut, 0] + axis[cut] * at[best], spare_node + np.arange(cut.sum())
-
-    def halves(old: Array, first: Array, second: Array) -> Array:
-        return np.stack([np.append(old[cut, 0], second), np.append(first, old[cut, 1])], axis=1)
-
-    parts = Pieces(
-        halves(ends, point, point),
-        halves(nodes, node, node),
-        halves(radius, before[best] / 2, after[best] / 2),
-    )
-    parts = _cut_at_steps(parts, inside, node[-1] + 1, rounds - 1) if rounds > 1 else parts
-    return Pieces(*(np.concatenate([old[~cut], new]) for old, new in zip(pieces, parts)))
-
-
-def _median(values: Array) -> Array:
-    """Of each row, leaving NaN out. The lower of two, as a junction only widens a section."""
-    known = np.isfinite(values).sum(axis=1)
-    return np.sort(values, axis=1)[np.arange(len(values)), np.maximum(known - 1, 0) // 2]
-
-
-def _centred(ends: Array, radius: Array, inside: Inside) -> tuple[Array, Array]:
-    """Fit each line through the middles of the cross-sections that have the usual thickness."""
-    axis, middle, half = _axis(ends), ends.mean(axis=1), norm(ends[:, 1] - ends[:, 0]) / 2
-    along = np.maximum(half - radius, half / 2)[:, None] * np.linspace(-1, 1, _SECTIONS)
-    points, normal = middle[:, None] + axis[:, None] * along, 1j * axis[:, None]
-    sides = np.array([1, -1])[:, None, None]
-    left, right = _to_face(points, normal * sides, 2 * radius[:, None] + 3, inside)
-    usual = _median(left + right)[:, None]
-    good = np.abs(left + right - usual) <= np.maximum(1.2, usual / 8)
-    count = good.sum(axis=1)
-
-    def mean(values: Array) -> Array:
-        return divide(np.where(good, values, 0).sum(axis=1), count)
-
-    shift, centre = (left - right) / 2, mean(along)
-    spread = along - centre[:, None]
-    # A short or mostly hidden piece has too little to turn it by.
-    sure = (count > 2) & (mean(spread**2) > np.maximum(half**2 / 25, 1))
-    slope = np.clip(divide(mean(spread * shift), mean(spread**2) * sure), -0.5, 0.5)
-    through = middle + axis * (centre + 1j * mean(shift))
-    axis = axis * (1 + 1j * slope) / np.hypot(1, slope)
-    # What leans by less than a pixel or so is level or upright.
-    lean = np.minimum(np.abs(axis.real), np.abs(axis.imag))
-    square = (lean * 2 * half < 1.2) | ((half < 2 * radius) & (lean < 0.3))
-    nearest = np.where(np.abs(axis.real) >= np.abs(axis.imag), axis.real, 1j * axis.imag)
-    axis = np.where(square, nearest / norm(nearest), axis)[:, None]
-    ends = through[:, None] + axis * dot(ends - through[:, None], axis)
-    return ends, np.where(count > 0, mean(left + right), 2 * radius - 1)
-
-
 def _to_corners(ends: Array, nodes: Array, radius: Array) -> Array:
     """Slide the ends that meet to the point nearest to all of their lines."""
-    axis = _axis(ends)[:, None]
+    axis = axis_of(ends)[:, None]
     normal = np.broadcast_to(1j * axis, ends.shape)
 
     def total(values: Array) -> Array:
@@ -169,7 +76,7 @@ def _joined(ends: Array, nodes: Array, thickness: Array) -> tuple[Array, Array]:
     node = nodes.ravel()[order]
     row, place = expand(np.searchsorted(node, node, "right") - np.arange(len(node)) - 1)
     one, other = order[row] // 2, order[row + place + 1] // 2
-    axis, length = _axis(ends), norm(ends[:, 1] - ends[:, 0])
+    axis, length = axis_of(ends), norm(ends[:, 1] - ends[:, 0])
     one, other = np.where(length[one] >= length[other], (one, other), (other, one))
     off = np.abs(cross(axis[one, None], ends[other] - ends[one, :1])).max(axis=1, initial=0)
     same = (off <= 1) & (np.abs(cross(axis[one], axis[other])) < 0.1)

@@ -88,6 +88,6 @@ def _filled(polygon: Any, shape: tuple[int, int]) -> Array:
     edge, row = expand(bottom - top)
     row += top[edge]
     x = x0[edge] + (row + 0.5 - y0[edge]) / (y1 - y0)[edge] * (x1 - x0)[edge]
-    crossings = np.zeros(shape, bool)
-    np.logical_xor.at(crossings, (row, np.ceil(x - 0.5).astype(np.intp)), True)
-    return np.logical_xor.accumulate(crossings, axis=1)
+    crossings = np.zeros(shape, np.uint8)
+    np.add.at(crossings, (row, np.ceil(x - 0.5).astype(np.intp)), 1)
+    return np.cumsum(crossings, axis=1, dtype=np.uint8) % 2 > 0
