@@ -60,7 +60,7 @@ def _tracker_rows(name: str, run: Any, small: Evaluation) -> Iterator[Row]:
     times = [_seconds(small, run, pictures=0) for _ in range(204)]
     early, late = (statistics.median(times[call - 1 : call + 4]) for call in (2, 200))
     yield (
-        f"{name}: call 200 against call 2 (medians of five; 10 plans, reports and tables each time)",
+        f"{name}: call 200 against call 2 (medians of five; 10 plans, with reports)",
         f"{late * 1000:.0f} ms against {early * 1000:.0f} ms",
         "no more",
     )

@@ -30,7 +30,8 @@ def main() -> None:
     store = f"sqlite:///{(FOLDER / 'mlflow.db').resolve().as_posix()}"
     mlflow.set_tracking_uri(store)
     if mlflow.get_experiment_by_name(EXPERIMENT) is None:
-        mlflow.create_experiment(EXPERIMENT, (FOLDER / "artifacts").resolve().as_uri())
+        kind = {"mlflow.experimentKind": "custom_model_development"}  # opens as "Model training"
+        mlflow.create_experiment(EXPERIMENT, (FOLDER / "artifacts").resolve().as_uri(), kind)
     experiment = mlflow.set_experiment(EXPERIMENT)
 
     print("These plans are generated, and so are the predictions: no model is trained.\n")

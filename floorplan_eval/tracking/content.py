@@ -41,6 +41,7 @@ class Content:
 
     scalars: dict[str, float]
     rank: tuple[str, float] | None = None  # what the best step is chosen by
+    if_best: dict[str, float] = field(default_factory=dict)  # to keep under "best/"
     settings: dict[str, str] = field(default_factory=dict)
     version: str | None = None
     files: dict[str, str] = field(default_factory=dict)
@@ -61,9 +62,12 @@ def numbers(results: Results, options: Options) -> Content:
     settings = {f"settings/{name}": _as_text(value) for name, value in results.signature.items()}
     value = float(quality(results.total, results.settings)[0])
     name = "score" if "score" in results.metrics else "quality"
+    # One level of keys makes one section of charts, which MLflow puts above the curves.
+    main = (*tables.main_keys(results), "walls/mean_iou", "rooms/mean_iou")
     return Content(
         dict(results.metrics if options.all_metrics else results.headline),
         None if math.isnan(value) else (name, results.metrics.get(name, value)),
+        {key.replace("/", "_"): results.metrics[key] for key in main if key in results.metrics},
         {**settings, "truth_fingerprint": results.fingerprint},
         results.version,
     )

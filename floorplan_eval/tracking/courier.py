@@ -95,7 +95,7 @@ class Courier:
         self._stuck |= self._busy and bool(due)
         if self.error or self._stuck:
             kind = "mistake" if isinstance(self.error, FloorplanError) else "fault"
-            self._say_once(kind, self.trouble())
+            self.say_once(kind, self.trouble())
 
     def await_end(self) -> bool:
         """Wait as long as the tracker keeps answering. True if nothing is left."""
@@ -112,9 +112,9 @@ class Courier:
             note = self.delivery.notes.popleft()
             if strict:
                 raise FloorplanError(note)
-            self._say_once(note, note)
+            self.say_once(note, note)
 
-    def _say_once(self, kind: str, message: str) -> None:
+    def say_once(self, kind: str, message: str) -> None:
         if kind not in self._said:
             self._said.add(kind)
             warnings.warn(message, FloorplanWarning, stacklevel=1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Iterable
+from typing import Any
 
 from floorplan_eval.errors import name_some
 from floorplan_eval.tracking.interface import Logged, Parcel, Target
@@ -107,7 +108,7 @@ class Delivery:
             )
 
 
-def _prefixed(prefix: str, values: dict) -> dict:
+def _prefixed(prefix: str, values: dict[str, Any]) -> dict[str, Any]:
     return {f"{prefix}/{key}": value for key, value in values.items()}
 
 
@@ -127,11 +128,10 @@ def _parcel(call: Kept) -> Parcel:
 
 
 def _if_best(label: Label, logged: dict[str, float]) -> dict[str, float]:
-    """This call's step and scores under `best/`, if it beats all before it. Counts are left out."""
+    """This call's step and scores under `best/`, if it beats all before it."""
     if label.rank is None:
         return {}
     name, value = label.rank
     if value <= logged.get(f"{label.prefix}/best/{name}", float("-inf")):
         return {}
-    scores = {key: each for key, each in label.scalars.items() if isinstance(each, float)}
-    return _prefixed(f"{label.prefix}/best", {**scores, name: value, "step": label.step})
+    return _prefixed(f"{label.prefix}/best", {**label.if_best, name: value, "step": label.step})

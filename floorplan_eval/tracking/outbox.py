@@ -35,6 +35,7 @@ class Label:
     timestamp: int
     scalars: dict[str, float]
     rank: tuple[str, float] | None
+    if_best: dict[str, float]
     settings: dict[str, str]
     version: str | None
     pictured: dict[str, str | None] = field(default_factory=dict)
@@ -95,7 +96,7 @@ def run_key(address: dict[str, str]) -> str:
 def keep(address: dict[str, str], prefix: str, step: int | None, content: Content) -> Kept:
     """Write a call to the usual folder, else to a temporary one, else keep its numbers only."""
     now = time.time_ns()
-    numbers = content.scalars, content.rank, content.settings, content.version
+    numbers = content.scalars, content.rank, content.if_best, content.settings, content.version
     label = Label(address, prefix, step, now // 10**6, *numbers)
     name = f"{run_key(address)}-{now}-"
     for parent in (default_folder(), None):

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 import time
-import warnings
 from collections.abc import Mapping
 from inspect import signature
 from typing import Any
 
 from floorplan_eval import distributed
-from floorplan_eval.errors import FloorplanError, FloorplanWarning
+from floorplan_eval.errors import FloorplanError
 from floorplan_eval.results import Results
 from floorplan_eval.tracking import content, courier, outbox
 from floorplan_eval.tracking.content import Content
@@ -80,7 +79,7 @@ class Destination:
             message = f"The scores were logged without {what}: {courier.describe(error)}."
             if strict:
                 raise FloorplanError(message) from error
-            warnings.warn(message, FloorplanWarning, stacklevel=1)
+            self._couriers[0].say_once(what, message)
 
 
 def log_results(results: Results, run: Any, **options: Any) -> None:

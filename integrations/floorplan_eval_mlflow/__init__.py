@@ -14,7 +14,7 @@ from floorplan_eval_mlflow.target import MlflowTarget
 
 __all__ = ["MlflowTarget"]
 
-_RUN_ID = re.compile(r"(?:mlflow:|runs:/)([\w-]+)/?|([0-9a-f]{32})")
+_RUN_ID = re.compile(r"(?:mlflow:|runs:/)([\w-]+)/?|([0-9a-f]{32}|[0-9a-f-]{36})")
 
 
 def find_targets(run: Any) -> list[MlflowTarget] | None:

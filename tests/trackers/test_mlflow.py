@@ -48,17 +48,17 @@ def test_prefixes_count_their_own_steps_from_any_thread(run, curve):
 def test_a_resumed_run_goes_on_counting_and_keeps_its_best(client, run, curve):
     def best():
         metrics = client.get_run(run.info.run_id).data.metrics
-        return metrics["val/best/step"], metrics["val/best/score"], metrics["val/best/door/recall"]
+        return metrics["val/best/step"], metrics["val/best/score"], metrics["val/best/door_f1"]
 
     for found in (3, 8, 8, 5):
         log_doors(run, found)
     as_new_process()
     log_doors(run, 7)
     assert curve(run, "val/door/tp") == list(enumerate((3, 8, 8, 5, 7)))
-    assert best() == pytest.approx((1, f1(8), 0.8))
+    assert best() == pytest.approx((1, f1(8), f1(8)))
     as_new_process()
     log_doors(run, 9, step=0)  # training went back to an early checkpoint
-    assert best() == pytest.approx((0, f1(9), 0.9))
+    assert best() == pytest.approx((0, f1(9), f1(9)))
 
 
 def test_without_a_score_the_best_step_is_still_kept(client, run):
