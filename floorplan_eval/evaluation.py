@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from floorplan_eval import storage
 from floorplan_eval.files import write_whole
 from floorplan_eval.metrics import confidence, errors, labels
 from floorplan_eval.report import render
 from floorplan_eval.results import Results, Rows
+
+if TYPE_CHECKING:
+    from floorplan_eval.report.pictures import Picture, Pictures
 
 
 class Evaluation:
@@ -68,6 +71,20 @@ class Evaluation:
         """`per_plan` as a data frame."""
         return self.per_plan.to_pandas()
 
+    def plot(self, plan_id: object = None) -> Picture:
+        """A plan's prediction over its truth. Without an id, the worst plan's."""
+        from floorplan_eval.report.pictures import picture
+
+        if plan_id is None:
+            return self.worst(1)[0]
+        return picture(self._results, self._results.row_of(plan_id))
+
+    def worst(self, n: int = 4) -> Pictures:
+        """Pictures of the `n` plans with the lowest `score`, the worst first."""
+        from floorplan_eval.report.pictures import worst
+
+        return worst(self._results, n)
+
     def report(self, output_format: str = "markdown") -> str:
         """The report as "markdown", "json", "csv", "html", or a protocol's row as "paper"."""
         return render(self._results, output_format)
@@ -85,6 +102,11 @@ class Evaluation:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Evaluation:
         return cls(storage.read_results(Path(path).expanduser()))
+
+    def _repr_html_(self) -> str:
+        from floorplan_eval.report.as_html import for_notebook
+
+        return for_notebook(self._results)
 
     def __repr__(self) -> str:
         shown = [

@@ -1,0 +1,72 @@
+"""Draw plans with replacement, and score each draw from the plans' sums."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from floorplan_eval.geometry.arrays import Array
+from floorplan_eval.pool import Pool, Scores
+from floorplan_eval.results import Results
+from floorplan_eval.tally import Tally
+
+RESAMPLES, LEVEL = 1000, 0.05
+TIE = 1e-9  # a smaller difference is rounding
+_MOST_WEIGHTS, _MOST_DRAWS = 1 << 24, 1000  # held at once
+_COLUMNS = 32
+
+
+class _Draws(Pool):
+    """Totals all sums in a few matrix products, where one each would read the weights 100 times."""
+
+    def __init__(self, tally: Tally, weights: Array) -> None:
+        super().__init__(tally, weights=weights)
+        names = [name for name in tally.sums if not name.startswith("cost/")]
+        for start in range(0, len(names), _COLUMNS):
+            some = names[start : start + _COLUMNS]
+            columns = np.array([tally.sums[name] for name in some], float)
+            self._totals.update(zip(some, columns @ weights.T))
+
+
+def _weights(plans: int, resamples: int, seed: int) -> Iterator[Array]:
+    """How often each plan is drawn, as (draws, plans), a bounded number of draws at a time."""
+    random = np.random.default_rng(seed)
+    most = int(np.clip(_MOST_WEIGHTS // plans, 1, _MOST_DRAWS))
+    for done in range(0, resamples, most):
+        counts = np.empty((min(most, resamples - done), plans), np.uint8)
+        for row in counts:
+            row[:] = np.bincount(random.integers(plans, size=plans), minlength=plans)
+        yield counts.astype(float, order="F")  # the order in which sparse products read them
+
+
+def resampled(
+    runs: Sequence[Results],
+    score: Callable[[Results, Pool], Scores] = Results.by_group,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> list[dict[str, Array]]:
+    """Per run, each score in every draw. The runs have the same plans and get the same draws."""
+    parts: list[list[Scores]] = [[] for _ in runs]
+    for weights in _weights(len(runs[0].tally), resamples, seed):
+        for run, own in zip(runs, parts):
+            own.append(score(run, _Draws(run.tally, weights)))
+        del weights  # before the next ones are made
+    return [
+        {key: np.concatenate([part[key].value for part in own]) for key in own[0]} for own in parts
+    ]
+
+
+def interval(samples: Array) -> tuple[float | None, float | None]:
+    """The middle 95% of the draws that had something to score."""
+    samples = samples[~np.isnan(samples)]
+    if not len(samples):
+        return None, None
+    low, high = np.quantile(samples, [LEVEL / 2, 1 - LEVEL / 2]).tolist()
+    return low, high
+
+
+def p_value(differences: Array) -> float:
+    """Twice the share of draws on the rarer side of 0, which is never taken to be none."""
+    rarer = min(np.count_nonzero(differences < TIE), np.count_nonzero(differences > -TIE))
+    return float(min(1, 2 * (rarer + 1) / (np.count_nonzero(~np.isnan(differences)) + 1)))

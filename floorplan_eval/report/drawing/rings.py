@@ -1,0 +1,57 @@
+"""The rings of rooms, in pixels: drawn a little inside, and with a place for a caption."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from floorplan_eval.geometry.arrays import Array, add_up, cross, divide, dot, first_of_each, offsets
+
+_INSET = 7.0
+
+
+class Rings(NamedTuple):
+    """Each hole follows its outline, and each ring has its room on the left."""
+
+    size: Array
+    is_hole: Array
+    points: Array
+
+    @property
+    def owner(self) -> Array:
+        """Per point, the ring that is the outline of its room."""
+        outline = np.maximum.accumulate(np.arange(len(self.size)) * ~self.is_hole)
+        return np.repeat(outline, self.size)
+
+    @property
+    def following(self) -> Array:
+        starts, result = offsets(self.size), np.arange(1, len(self.points) + 1)
+        result[starts[1:] - 1] = starts[:-1]
+        return result
+
+    def inset(self) -> Array:
+        """The points moved inwards, so that a room's outline does not hide the walls around it."""
+        owner, following, count = self.owner, self.following, len(self.size)
+        step = self.points[following] - self.points
+        area = add_up(owner, count, cross(self.points, step)) / 2
+        depth = np.minimum(divide(area, 2 * add_up(owner, count, np.abs(step))), _INSET)
+        after = 1j * np.exp(1j * np.angle(step))
+        before = np.empty_like(after)
+        before[following] = after
+        return self.points + depth[owner] * (before + after) / np.fmax(1 + dot(before, after), 0.5)
+
+    def middles(self) -> tuple[Array, Array, Array]:
+        """Each outline, and the middle and width of its widest stretch at half its height."""
+        owner, start, end = self.owner, self.points, self.points[self.following]
+        weight = cross(start, end)
+        moment = add_up(owner, len(self.size), weight * (start.imag + end.imag))
+        level = divide(moment, 3 * add_up(owner, len(self.size), weight))[owner]
+        cut = np.flatnonzero((start.imag <= level) != (end.imag <= level))
+        start, step = start[cut], end[cut] - start[cut]
+        points = start + step * ((level[cut] - start.imag) / step.imag)
+        order = np.lexsort((points.real, owner[cut]))
+        left, right, ring = points[order[::2]], points[order[1::2]], owner[cut][order[::2]]
+        width = (right - left).real
+        widest = first_of_each(ring, -width)
+        return ring[widest], (left + right)[widest] / 2, width[widest]

@@ -1,0 +1,35 @@
+"""Fill the templates. Whatever goes into one is escaped."""
+
+from __future__ import annotations
+
+import base64
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from floorplan_eval.report.text import shown
+
+
+def in_base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("floorplan_eval.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters.update(shown=shown, base64=in_base64)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return templates
+
+
+def fill(template: str, **values: Any) -> str:
+    text = _templates().get_template(template).render(values)
+    return text.encode(errors="replace").decode() + "\n"  # a file's name may not be Unicode
