@@ -14,6 +14,7 @@ class Pair(NamedTuple):
     id: str | None
     pred: Entry | None  # None scores as an empty prediction
     truth: Entry
+    omits: tuple[str, ...] = ()  # for that empty prediction: what the others' format cannot hold
 
 
 class Pairing(NamedTuple):

@@ -33,9 +33,9 @@ def score_pairs(
 ) -> list[Tally]:
     if not isinstance(workers, int) or workers < 1:
         raise fields.wrong("workers", "a whole number from 1 up", workers)
-    scorer = Scorer(settings, prepared)
+    scorer, reader = Scorer(settings, prepared), Reader(settings)
+    pairs = reader.with_omits(pairs)
     if executor is None and (workers == 1 or len(pairs) < 2):
-        reader = Reader(settings)
         for task in _tasks(pairs, 64):
             scorer.add(map(reader.copy, task))
             advance(len(task))

@@ -56,7 +56,10 @@ class Reader:
         self.in_metres = [name for name, each in lengths.items() if each and each.unit == "m"]
 
     def copy(self, pair: Pair) -> Copied:
-        pred, own = (None, _EMPTY) if pair.pred is None else self._load(pair.pred)
+        if pair.pred is None:
+            pred, own = None, flatten({"omits": pair.omits})
+        else:
+            pred, own = self._load(pair.pred)
         truth, true = self._load(pair.truth)
         where = place_of(pair.truth)
         if self.in_metres and self.geometry and true.header.meters_per_unit is None:
@@ -75,6 +78,14 @@ class Reader:
         ready = pair.truth if isinstance(pair.truth, Ready) else None
         plans = (pred, truth) if self.protocol and self.protocol.measure_batch else None
         return Copied(pair.id, where, own, true, sums, fingerprint, ready, plans)
+
+    def with_omits(self, pairs: list[Pair]) -> list[Pair]:
+        """A detector of doors that found none in one plan has not missed that plan's walls."""
+        given = next((pair.pred for pair in pairs if pair.pred is not None), None)
+        if given is None or all(pair.pred is not None for pair in pairs):
+            return pairs
+        omits = self._load(given)[1].header.omits
+        return [pair._replace(omits=omits) for pair in pairs] if omits else pairs
 
     def _load(self, entry: Entry) -> tuple[Any, FlatPlan]:
         if isinstance(entry, Ready):

@@ -95,6 +95,8 @@ def _openings(plans: Sequence[FlatPlan], names: Array) -> Openings:
         for index, corners in plan.boxes:
             box[first + index] = np.frombuffer(corners, complex)
         first += len(plan.types)
+    if any(plan.boxes for plan in plans):
+        box[~in_range(box).all(axis=1)] = _NOWHERE
     marks = _common([plan.opening_marks for plan in plans])
     position = np.where(in_range(position), position, _NOWHERE)
     return Openings(*marks, position, np.where(_is_size(width), width, 0), box, names)

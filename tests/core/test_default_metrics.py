@@ -239,6 +239,12 @@ def test_a_kind_that_a_format_omits_is_not_scored():
     assert "format has none: walls, windows" in result.report()
 
 
+def test_a_missing_prediction_omits_what_the_others_do():
+    truth = {name: plan(LINE, door(50, 0)) for name in "ab"}
+    scores = metrics({"b": plan(door(50, 0), omits=["walls"])}, truth)
+    assert scores["score"] == approx(2 / 3)
+
+
 FLAT = plan(
     wall(10, 10, 400, 10, 8),
     wall(10, 10, 10, 200, 6),
