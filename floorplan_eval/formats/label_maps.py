@@ -63,11 +63,11 @@ def _files(folder: Path, name: str = "rooms") -> Iterator[tuple[Path, str]]:
 def in_memory(value: Any, name: str) -> Source:
     """One plan, a batch, a dict of batches, or a sequence or mapping of plans."""
     if isinstance(value, Mapping) and (given := _given_maps(value)):
-        if all(map(_is_one_map, given.values())):
-            return Source([Held(id_of(value, name), name, value)], single=True)
+        if not any(map(_is_batch, given.values())):
+            return Source([Deferred(id_of(value, name), name, as_maps, (value,))], single=True)
         value = _unbatched(value, given, name)
-    elif _is_one_map(value):
-        return Source([Held(None, name, value)], single=True)
+    elif _is_one_map(value) or not hasattr(value, "__iter__"):
+        return Source([Deferred(None, name, as_maps, (value,))], single=True)
     elif hasattr(value, "shape"):
         value = _array(value)
     entries: list[Entry] = []
@@ -80,7 +80,7 @@ def in_memory(value: Any, name: str) -> Source:
             with located(where):
                 entries.append(Held(key, where, kept(plan)))
         else:
-            entries.append(Held(key, where, plan))
+            entries.append(Deferred(key, where, as_maps, (plan,)))
     return Source(entries)
 
 
@@ -101,6 +101,11 @@ def _is_one_map(value: Any) -> bool:
     return len(shape) == 2 or (len(shape) == 3 and shape[2] == 3)
 
 
+def _is_batch(value: Any) -> bool:
+    first = value[0] if isinstance(value, (list, tuple)) and value else value
+    return not _is_one_map(value) and (_is_one_map(first) or getattr(first, "ndim", 0) > 2)
+
+
 def _unbatched(batch: Mapping[Any, Any], given: Maps, name: str) -> list[Maps]:
     with located(name):
         columns = {
@@ -108,7 +113,7 @@ def _unbatched(batch: Mapping[Any, Any], given: Maps, name: str) -> list[Maps]:
         }
         if batch.get("id") is not None:
             columns["id"] = fields.items(batch["id"], "id")
-        if len({len(each) if getattr(each, "ndim", 1) else -1 for each in columns.values()}) > 1:
+        if len({len(each) if getattr(each, "ndim", 1) else 0 for each in columns.values()}) > 1:
             raise FloorplanError(f"{', '.join(columns)} must have one entry for each plan")
     return [dict(zip(columns, row)) for row in zip(*columns.values())]
 

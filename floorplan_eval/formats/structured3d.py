@@ -73,7 +73,7 @@ def _read_scene(file: Path) -> dict[str, Any]:
         raise
     except KeyError as error:
         raise FloorplanError(f"a junction, plane or semantic has no {error}") from None
-    except (IndexError, TypeError, ValueError) as error:
+    except (IndexError, OverflowError, TypeError, ValueError) as error:
         raise FloorplanError(f"the annotation's lists do not fit together: {error}") from None
 
 
@@ -83,16 +83,16 @@ def _plan(content: dict[str, Any]) -> dict[str, Any]:
     in_pixels = fills_the_frame(xy)
 
     def lines_of(planes: list[int]) -> list[int]:
-        return [i for plane in planes for i in np.flatnonzero(content["planeLineMatrix"][plane])]
+        return [i for plane in planes for i in _marked(content["planeLineMatrix"][plane])]
 
     def ends_of(lines: list[int]) -> list[list[int]]:
-        return [np.flatnonzero(content["lineJunctionMatrix"][line]).tolist() for line in lines]
+        return [_marked(content["lineJunctionMatrix"][line]) for line in lines]
 
     plan: dict[str, Any] = {"rooms": [], "doors_windows": [], "omits": ["walls"]}
     outer: list[int] = []
     cut: set[int] = set()
     for index, semantic in enumerate(content["semantics"]):
-        kind, planes = fold(semantic["type"]), semantic["planeID"]
+        kind, planes = fold(semantic["type"]), [int(each) for each in semantic["planeID"]]
         if kind == "outwall":
             outer = lines_of(planes)
             continue
@@ -114,6 +114,10 @@ def _plan(content: dict[str, Any]) -> dict[str, Any]:
     elif np.ptp(xy) > _LEAST_MILLIMETRES:
         plan["meters_per_unit"] = 0.001
     return plan
+
+
+def _marked(row: list[Any]) -> list[int]:
+    return np.flatnonzero(np.array(row, float)).tolist()
 
 
 def fills_the_frame(coordinates: Array) -> bool:

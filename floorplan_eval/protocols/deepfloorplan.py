@@ -60,9 +60,10 @@ def _rooms(maps: dict[str, Any], side: str) -> Any:
 
 def _indices(image: Any) -> tuple[Array, int]:
     """The class of each pixel, and how many had a colour of no class and so became background."""
-    if hasattr(image, "convert"):  # a palette holds either the classes' colours or any others
+    if hasattr(image, "convert"):  # a palette counts if it has the classes' colours
         classes, strange = _by_colour(np.asarray(image.convert("RGB")))
-        if not strange or np.max(image) >= len(CLASSES):
+        telling = classes[classes != _WALL] if strange else classes  # any palette may have white
+        if telling.any() or np.max(image) >= len(CLASSES):
             return classes, strange
     values = grey_levels(image)
     if values is not None and (np.ndim(image) == 2 or values.max() < len(CLASSES)):

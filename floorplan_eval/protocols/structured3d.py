@@ -5,7 +5,6 @@ Precision and recall are averaged over scenes, and F1 is that of the two average
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -91,11 +90,12 @@ def _measure_batch(
 ) -> Sums:
     plans = [(pred or Floorplan(), truth) for pred, truth in pairs]
     vertices = np.array([_vertices(pred) + _vertices(truth) for pred, truth in plans])
-    parts = [_sums(*zip(*plans[part]), overlap_rule) for part in chunks(vertices, _AT_ONCE)]
+    parts = [_sums(plans[part], overlap_rule) for part in chunks(vertices, _AT_ONCE)]
     return {f"{name}/{key}": np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
-def _sums(pred: Sequence[Floorplan], truth: Sequence[Floorplan], overlap_rule: bool) -> Sums:
+def _sums(pairs: list[tuple[Floorplan, Floorplan]], overlap_rule: bool) -> Sums:
+    pred, truth = zip(*pairs)
     own = Rooms.of([plan.rooms for plan in pred], predicted=True)
     true = Rooms.of([plan.rooms for plan in truth])
     outlines = Rooms.of([[Room(plan.outline or [])] for plan in truth])
@@ -119,7 +119,7 @@ def _sums(pred: Sequence[Floorplan], truth: Sequence[Floorplan], overlap_rule: b
 
 def _off_canvas(rooms: Rooms) -> Array:
     low, high = rooms.rings.bounds()
-    return rooms.per_plan(((low < 0) | (high >= SIZE)).any(axis=1)) > 0
+    return rooms.per_plan(((low < 0) | (high >= SIZE)).sum(axis=1)) > 0
 
 
 def _score(name: str, pool: Pool) -> Scores:

@@ -27,6 +27,16 @@ def test_rooms_openings_and_the_outline_are_read(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("number", [float, str])
+def test_whole_numbers_may_be_written_another_way(tmp_path, number):
+    content = annotation(SCENE)
+    other = json.loads(json.dumps(content), parse_int=number)
+    plans = [
+        load_floorplan(write_scene(tmp_path / a, 0, b)) for a, b in zip("ab", (content, other))
+    ]
+    assert plans[0] == plans[1]
+
+
 def test_an_opening_is_truncated_before_its_middle_is_taken_and_dropped_without_area(tmp_path):
     content = annotation(SCENE)
     footprints = [

@@ -11,6 +11,7 @@ import floorplan_eval
 from floorplan_eval import Evaluation, Evaluator, FloorplanError, evaluate
 from floorplan_eval.cli import main
 from floorplan_eval.protocols import _all, find_protocol
+from floorplan_eval.tracking import courier
 from tests.shapes import ROOT, door, plan, room, wall, write_lines
 
 
@@ -108,19 +109,24 @@ def test_the_command_prints_the_row(case, tmp_path):
     assert (tmp_path / "row.md").read_text(encoding="utf-8") == result.report("paper")
 
 
-@pytest.mark.parametrize("name", ["structured3d", "cubicasa5k"])
-def test_mlflow_gets_its_scores(name, tmp_path, monkeypatch):
+def test_mlflow_gets_the_scores(tmp_path, monkeypatch):
     mlflow = pytest.importorskip("mlflow")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{(tmp_path / 'runs.db').as_posix()}")
-    mlflow.set_tracking_uri(None)
-    client = mlflow.MlflowClient()
-    run = client.create_run(client.create_experiment(name, (tmp_path / "files").as_uri()))
-    pred, truth = [sample(name, 0), sample(name, 5)], [sample(name, 0)] * 2
-    result = floorplan_eval.log_floorplan_eval(run, pred, truth, step=3, protocol=name)
-    key = find_protocol(name).main_key
-    (logged,) = client.get_metric_history(run.info.run_id, f"val/{key}")
-    assert (logged.step, logged.value) == (3, result.metrics[key])
+    monkeypatch.setenv("FLOORPLAN_EVAL_UNSENT", str(tmp_path / "unsent"))
+    monkeypatch.setattr(courier, "WAIT_SECONDS", 120)  # a busy machine is no outage
+    before = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+    mlflow.set_tracking_uri(f"sqlite:///{(tmp_path / 'runs.db').as_posix()}")
+    try:
+        client = mlflow.MlflowClient()
+        experiment = client.create_experiment("protocols", (tmp_path / "files").as_uri())
+        for name in ("structured3d", "cubicasa5k"):
+            run, key = client.create_run(experiment), find_protocol(name).main_key
+            pred, truth = [sample(name, 0), sample(name, 5)], [sample(name, 0)] * 2
+            result = floorplan_eval.log_floorplan_eval(run, pred, truth, step=3, protocol=name)
+            (logged,) = client.get_metric_history(run.info.run_id, f"val/{key}")
+            assert (logged.step, logged.value) == (3, result.metrics[key])
+            assert 0 < logged.value < 1
+    finally:
+        mlflow.set_tracking_uri(before)
 
 
 def test_a_row_needs_a_protocol_that_exists():

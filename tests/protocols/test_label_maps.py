@@ -174,6 +174,8 @@ def test_a_file_that_is_no_label_map_is_named(tmp_path, name):
         lambda values: picture(COLOURS[values]),
         lambda values: picture(COLOURS[values]).quantize(),
         with_palette,
+        lambda values: with_palette(values, COLOURS * 0),
+        lambda values: with_palette(values, 255 - COLOURS // 3),
     ],
 )
 def test_deepfloorplan_takes_indices_or_its_colours_and_counts_an_absent_class_as_zero(form):
