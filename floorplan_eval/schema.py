@@ -97,6 +97,11 @@ class Floorplan:
             detections, classes, id=id, image_size=image_size, meters_per_unit=meters_per_unit
         )
 
+    def _repr_png_(self) -> bytes:
+        from floorplan_eval.report.drawing.plan import plan_png
+
+        return plan_png(self)
+
     def to_dict(self) -> dict[str, Any]:
         """The plan as JSON values, without the fields that are absent."""
         header = [name for name in PLAN_FIELDS if name not in (*ELEMENT_LISTS, "pixels")]
