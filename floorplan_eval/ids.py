@@ -43,6 +43,8 @@ def _without_zeros(name: str) -> str:
 
 
 def _spelling(name: str) -> _Spelling:
+    if name.isdecimal():
+        return _Spelling(name.lstrip("0") or "0")
     text = unicodedata.normalize("NFC", name).strip().lower().replace("\\", "/")
     found = _SPELLING.fullmatch(text) if len(text) <= _LONGEST else None
     if found is None:

@@ -12,8 +12,7 @@ from floorplan_eval import fields, limits
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.geometry.arrays import Array
 from floorplan_eval.vectorise.detections import flat_ring
-from floorplan_eval.vectorise.instances import box_ring
-from floorplan_eval.vectorise.outlines import shape_from_mask
+from floorplan_eval.vectorise.instances import box_ring, region_of
 
 _COUNTS = re.compile(r"(?!.*[P-o]{8})[0-o]*[0-O]")
 
@@ -22,7 +21,7 @@ def geometry(record: Mapping[str, Any], path: str) -> dict[str, Any]:
     """The fields of an `Instance`."""
     outline, place = record.get("segmentation"), f"{path}.segmentation"
     if isinstance(outline, Mapping):  # whatever iscrowd says
-        return {"region": shape_from_mask(decoded(outline, place))}
+        return {"region": region_of(decoded(outline, place))}
     parts = fields.items(outline or [], place)
     if parts and not isinstance(parts[0], list):
         parts = [parts]

@@ -6,11 +6,13 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from floorplan_eval.formats.native import LINES, WHOLE
 
 _HEAD_BYTES = 65_536
+_SAMPLE = 20  # files of a folder; an empty plan shows no format
 _OUR_LISTS = re.compile(r"""["']?\b(?:walls|doors_windows|rooms)["']?\s*:\s*\[""", re.IGNORECASE)
 _KEY = re.compile(r"""(\w{1,30})["']?\s*:""")
 
@@ -41,10 +43,8 @@ def files_in(path: Path, *suffixes: str) -> Iterator[Path]:
 
 
 def is_ours(path: Path) -> bool:
-    file = next(files_in(path, *WHOLE, *LINES), None)
-    if file is None:
-        return False
-    return file.suffix.lower() in LINES or _OUR_LISTS.search(head(file)) is not None
+    files = islice(files_in(path, *WHOLE, *LINES), _SAMPLE)
+    return any(file.suffix.lower() in LINES or _OUR_LISTS.search(head(file)) for file in files)
 
 
 def leading_keys(path: Path) -> set[str]:

@@ -21,8 +21,7 @@ from floorplan_eval.formats.problems import one_element
 from floorplan_eval.names import fold
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.vectorise.classes import ClassMap
-from floorplan_eval.vectorise.instances import Instance, box_ring, plan_of
-from floorplan_eval.vectorise.outlines import shape_from_mask
+from floorplan_eval.vectorise.instances import Instance, box_ring, plan_of, region_of
 
 _PLAN_KEYS = ("shapes", "imageWidth", "imageHeight", "imagePath")
 _SHAPE_KEYS = ("label", "points", "shape_type", "group_id", "mask", "score")
@@ -98,7 +97,7 @@ def _geometry(shape: Mapping[str, Any], path: str) -> list[dict[str, Any]]:
         rim = complex(*points[0]) + math.dist(*points) * _CIRCLE
         return [{"rings": [list(zip(rim.real.tolist(), rim.imag.tolist()))]}]
     corner = np.trunc(np.min(points, axis=0))
-    region = shape_from_mask(_pixels(shape.get("mask"), f"{path}.mask"))
+    region = region_of(_pixels(shape.get("mask"), f"{path}.mask"))
     return [{"region": shapely.transform(region, lambda xy: xy + corner)}]
 
 

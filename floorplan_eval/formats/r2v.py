@@ -90,7 +90,8 @@ def _element(where: str, row: list[str], classes: ClassMap) -> Instance | _Label
     if not words:
         raise fields.wrong(where, "x1, y1, x2, y2 and a class", row)
     x0, y0, x1, y1 = numbers(row[:4], where)
-    meaning = classes.named(" ".join(words), _OWN_NAMES.get(fold(" ".join(words))))
+    name = " ".join(words)
+    meaning = classes.named(name, _OWN_NAMES.get(fold(name).rstrip(".")))
     if meaning.kind != "room":
         return Instance(meaning, line=[(x0, y0), (x1, y1)])
     if not math.isfinite(area := abs((x1 - x0) * (y1 - y0))):

@@ -64,7 +64,7 @@ def rows(file: Path) -> list[tuple[str, str]]:
 def cells(line: str) -> list[str]:
     """Split at space or semicolons, else at commas. A decimal comma stays, and is no number."""
     separator = r"[\s;]+" if re.search(r"[\d.][\s;]+[-\d.]", line) else r"[\s,;]+"
-    return [cell.strip('"') for cell in re.split(separator, line) if cell]
+    return [bare for cell in re.split(separator, line) if (bare := cell.strip('",'))]
 
 
 def numbers(values: Sequence[str], where: str) -> list[float]:

@@ -21,7 +21,9 @@ from floorplan_eval.schema import Floorplan
 from floorplan_eval.vectorise.classes import ClassMap, Meaning, omitted
 from floorplan_eval.vectorise.instances import Instance, box_ring, plan_of
 
-_ROW = re.compile(rf"^[ \t]*\d+(?:\.0*)?(?:[ \t,;]+{NUMBER}){{4,}}[ \t,;]*(?:#.*)?$", re.MULTILINE)
+_ROW = re.compile(
+    rf'^[ \t"]*\d+(?:\.0*)?(?:[ \t,;"]+{NUMBER}){{4,}}[ \t,;"]*(?:#.*)?$', re.MULTILINE
+)
 _FURTHEST = 2  # a prediction may reach past the image, but not as far as a pixel's number
 
 

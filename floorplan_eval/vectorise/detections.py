@@ -14,8 +14,7 @@ from floorplan_eval.fields import Point
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.vectorise.classes import ClassMap, Meaning, omitted
 from floorplan_eval.vectorise.detectors import Detections, as_array, gathered
-from floorplan_eval.vectorise.instances import Instance, box_ring, plan_of
-from floorplan_eval.vectorise.outlines import shape_from_mask
+from floorplan_eval.vectorise.instances import Instance, box_ring, plan_of, region_of
 
 
 def from_detections(
@@ -125,7 +124,7 @@ def _mask(mask: Any, path: str, found: Detections) -> dict[str, Any]:
         pixels = pixels[0]
     if pixels.ndim != 2:
         raise FloorplanError(f"{path} must have a height and a width, not the shape {pixels.shape}")
-    region = shape_from_mask(pixels > 0.5)
+    region = region_of(pixels > 0.5)
     if found.letterboxed and found.image_size:
         drawn, size = np.array(pixels.shape[::-1]), np.array(found.image_size)
         scaled = np.maximum((size * (drawn / size).min()).round(), 1)

@@ -12,15 +12,17 @@ import shapely
 
 from floorplan_eval.elements import DoorOrWindow, Room, Wall
 from floorplan_eval.fields import Point
-from floorplan_eval.geometry.arrays import as_points
+from floorplan_eval.geometry.arrays import Array, as_points
 from floorplan_eval.geometry.polygons import Polygons
 from floorplan_eval.geometry.repair import repaired, tidied
 from floorplan_eval.schema import Floorplan
 from floorplan_eval.vectorise.classes import Meaning
+from floorplan_eval.vectorise.outlines import shape_from_mask
 from floorplan_eval.vectorise.walls import walls_from_outline
 
 _LEAST_FILL = 0.7  # of its rectangle, for four corners to be one wall with mitred ends
 _SPECK = 0.1  # of the largest part of a mask
+_NOISE_RINGS, _NOISE_PIXELS = 100, 25  # more parts and holes than this, with fewer pixels each
 _NOWHERE = (math.nan, math.nan)
 
 
@@ -37,6 +39,14 @@ class Instance(NamedTuple):
 
 def box_ring(left: float, top: float, right: float, bottom: float) -> list[Point]:
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+def region_of(pixels: Array) -> Any:
+    """A mask's shape. Noise has none, since tracing walls in it would take seconds."""
+    region = shape_from_mask(pixels)
+    parts = shapely.get_parts(region)
+    rings = len(parts) + shapely.get_num_interior_rings(parts).sum()
+    return shapely.Polygon() if rings > max(_NOISE_RINGS, region.area / _NOISE_PIXELS) else region
 
 
 def plan_of(instances: Iterable[Instance], **header: Any) -> Floorplan:

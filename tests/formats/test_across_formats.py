@@ -165,6 +165,14 @@ def test_an_unread_file_gets_its_cause(name, content, message, tmp_path):
         load_floorplans(save(tmp_path / name, content))
 
 
+def test_drawings_and_empty_plans_do_not_hide_a_folder_of_ours(tmp_path):
+    for name in "abcdefgh":
+        save(tmp_path / f"{name}.json", TRUTH if name == "d" else {})
+        writers.picture(tmp_path / f"{name}.png")
+        writers.picture(tmp_path / f"{name}_overlay.png")
+    assert format_of(tmp_path) == "json"
+
+
 def test_a_format_can_be_named(tmp_path):
     path = save(tmp_path / "a.dat", "0\t0\t10\t0\twall\t1\t1\t\n")
     assert load_floorplans(path, format="R2V")["a"].walls[0].end == (10, 0)

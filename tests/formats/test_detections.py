@@ -162,7 +162,12 @@ def test_a_mask_keeps_its_hole_and_loses_its_specks():
 
 @pytest.mark.parametrize(
     "shapes",
-    [{"masks": np.zeros((3, 9, 9))}, {"boxes": np.full((3, 4), np.nan)}, {"polygons": [[]] * 3}],
+    [
+        {"masks": np.zeros((3, 9, 9))},
+        {"masks": np.random.default_rng(0).random((3, 64, 64))},
+        {"boxes": np.full((3, 4), np.nan)},
+        {"polygons": [[]] * 3},
+    ],
 )
 def test_an_unusable_shape_is_a_false_prediction(shapes):
     found = from_detections({"labels": NAMES, **shapes})
