@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from floorplan_eval.batch.matches import Matches
-from floorplan_eval.elements import DoorOrWindow, Room, Wall
 from floorplan_eval.geometry.arrays import Array
-from floorplan_eval.schema import Floorplan
 from floorplan_eval.tally import DRAWING, Tables, Tally
 
 
@@ -59,15 +55,6 @@ def _texts(values: list[str] | tuple[str, ...]) -> Array:
     return np.array(values, object)
 
 
-class Sketch(NamedTuple):
-    """One side of a kept plan. A cut wall or a repaired room may come as several elements."""
-
-    plan: Floorplan
-    indices: dict[str, list[int]]  # by "walls", "openings", "rooms": places in the user's lists
-    tolerance: float
-    radius: float
-
-
 def kept_rows(tally: Tally) -> Array:
     """The plans whose geometry was kept."""
     table = tally.tables.get(f"{DRAWING}plans")
@@ -82,38 +69,3 @@ def kept_points(tally: Tally, row: int, side: str) -> Array:
         found += [table[column][table["plan"] == row] for column in columns.split()]
     points = np.concatenate(found)
     return np.unique(points[points == points])
-
-
-def restore(tally: Tally, row: int, side: str) -> Sketch:
-    """The "pred" or "truth" side of a kept plan, without its unusable elements."""
-
-    def rows(name: str) -> list[tuple[Any, ...]]:
-        table = tally.tables[DRAWING + name]
-        own = np.flatnonzero(table["plan"] == row)
-        return list(zip(*(column[own].tolist() for key, column in table.items() if key != "plan")))
-
-    def xy(point: complex) -> tuple[float, float]:
-        return point.real, point.imag
-
-    [(tolerance, radius, size, image)] = rows("plans")
-    plan = Floorplan(
-        id=tally.ids[row], image=image or None, image_size=tuple(size) if size[0] else None
-    )
-    indices: dict[str, list[int]] = {"walls": [], "openings": [], "rooms": []}
-    for index, start, end, thickness in rows(f"{side}/walls"):
-        if start == start:
-            plan.walls.append(Wall(xy(start), xy(end), thickness))
-            indices["walls"].append(index)
-    for index, position, width, name in rows(f"{side}/openings"):
-        if position == position:
-            plan.doors_windows.append(DoorOrWindow(name, xy(position), width))
-            indices["openings"].append(index)
-    points = (xy(point) for (point,) in rows(f"{side}/vertices"))
-    for index, count, is_hole, label in rows(f"{side}/rings"):
-        ring = [next(points) for _ in range(count)]
-        if is_hole:
-            plan.rooms[-1].holes.append(ring)
-        else:
-            plan.rooms.append(Room(ring, label or None))
-            indices["rooms"].append(index)
-    return Sketch(plan, indices, tolerance, radius)

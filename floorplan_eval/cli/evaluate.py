@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from floorplan_eval.cli import gate
 from floorplan_eval.cli.options import PATH, settings_options
 from floorplan_eval.cli.output import emit, progress_bar
 from floorplan_eval.cli.trackers import Tracking, log_to_trackers, tracker_options
@@ -25,6 +26,7 @@ from floorplan_eval.cli.trackers import Tracking, log_to_trackers, tracker_optio
 @click.option("--output", "-o", type=PATH, help="Write the report here, not to stdout.")
 @click.option("--save", type=PATH, help="Save the evaluation, for compare and show.")
 @click.option("--workers", type=int, default=1, metavar="N", help="Local processes to use.")
+@gate.fail_under_option
 @settings_options
 @tracker_options
 def command(
@@ -34,6 +36,7 @@ def command(
     output: Path | None,
     save: Path | None,
     workers: int,
+    fail_under: dict[str, float],
     tracking: Tracking,
     **settings: Any,
 ) -> None:
@@ -46,5 +49,9 @@ def command(
     evaluation = Evaluation(results)
     if save:
         evaluation.save(save)
-    emit(evaluation.report(output_format), output)
+    failures, report = gate.shortfalls(results, fail_under), evaluation.report(output_format)
+    if fail_under and output_format == "markdown":
+        report = gate.with_verdict(report, failures)
+    emit(report, output)
     log_to_trackers(results, tracking)
+    gate.exit_if_failed(failures)

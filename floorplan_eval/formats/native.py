@@ -32,14 +32,24 @@ def read(path: Path, options: ReadOptions) -> Source:
         return Source(
             [Held(in_memory.id_of(content, str(path)), str(path), content)], True, path.stem
         )
-    return Source([Held(*each) for each in in_memory.members(content, str(path))])
+    members = in_memory.members(content, str(path))
+    return Source([Held(key, where, _with_image_found(plan, path)) for key, where, plan in members])
 
 
 def _read_file(path: Path) -> Any:
     content = parse_json(read_bytes(path))
     if not isinstance(content, (Mapping, list)):
         raise FloorplanError("holds neither a plan nor a list of plans")
-    return content
+    return _with_image_found(content, path)
+
+
+def _with_image_found(plan: Any, file: Path | str) -> Any:
+    """A drawing's path may be relative to the plan's file."""
+    if isinstance(plan, dict) and isinstance(plan.get("image"), str):
+        beside = os.path.join(os.path.dirname(os.path.abspath(file)), plan["image"])
+        if os.path.isfile(beside):
+            plan["image"] = beside
+    return plan
 
 
 def _read_plan(path: Path) -> Any:
@@ -92,7 +102,7 @@ class Line(NamedTuple):
     def load(self) -> Any:
         with open(self.path, "rb") as file:
             file.seek(self.offset)
-            return parse_json(file.readline())
+            return _with_image_found(parse_json(file.readline()), self.path)
 
 
 def _lines(path: Path) -> Iterator[Entry]:

@@ -126,6 +126,12 @@ def test_a_wrong_structure_is_named_on_either_side(given, message):
         evaluate([FLAT, FLAT], [FLAT, given])
 
 
+def test_a_drawing_is_found_beside_its_plan(tmp_path):
+    (tmp_path / "scan.png").touch()
+    (tmp_path / "plan.json").write_text('{"image": "scan.png"}')
+    assert load_floorplan(tmp_path / "plan.json").image == str(tmp_path / "scan.png")
+
+
 def test_unknown_fields_are_allowed():
     more = {
         **FLAT,
