@@ -25,11 +25,12 @@ class Protocol:
     measure: Callable[[Any, Any], dict[str, float]]  # one plan's sums; a missing prediction is None
     score: Callable[[Pool], Scores]
     fingerprint: Callable[[Any], int]  # 64 bits of what it reads of a truth beyond the core's
-    columns: Callable[[Pool], Mapping[str, str]]  # headings and our keys, in the papers' order
+    columns: Mapping[str, str]  # the papers' headings and our keys, in the papers' order
     main_key: str  # what ranks plans and steps when there is no `score`
     notes: Callable[[Pool], list[str]] = lambda pool: []
     # More sums, where many pairs of plans at once are quicker. `measure` has checked each.
     measure_batch: Callable[[list[Any]], Sums] | None = None
+    blank: Callable[[Pool], list[str]] = lambda pool: []  # keys that the row leaves out
     percent: bool = True  # the papers print percent to one decimal, not four significant digits
     label_maps: bool = False  # it takes label maps as they come, and no other metric runs
     format: str | None = None  # how paths are read unless the user says otherwise

@@ -69,7 +69,7 @@ def _score(pool: Pool) -> Scores:
     return scores
 
 
-def _columns(total: Pool) -> dict[str, str]:
+def _columns() -> dict[str, str]:
     return {
         f"{name.title()} {heading}": f"cubicasa5k/{name}_{key}"
         for key, heading in _HEADINGS.items()
@@ -84,7 +84,7 @@ PROTOCOLS = (
         _measure,
         _score,
         fingerprint,
-        _columns,
+        _columns(),
         "cubicasa5k/rooms_mean_iou",
         label_maps=True,
         format=label_maps.NAME,

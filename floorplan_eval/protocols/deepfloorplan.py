@@ -118,7 +118,7 @@ def _score(pool: Pool) -> Scores:
     return {f"deepfloorplan/{key}": score for key, score in scores.items()}
 
 
-def _columns(total: Pool) -> dict[str, str]:
+def _columns() -> dict[str, str]:
     classes = [CLASSES[index] for index in (_WALL, _OPENING, *_ROOMS[1:])]
     keys = {
         "Overall Acc": "overall_accuracy",
@@ -148,7 +148,7 @@ PROTOCOLS = (
         _measure,
         _score,
         fingerprint,
-        _columns,
+        _columns(),
         "deepfloorplan/mean_iou",
         _notes,
         percent=False,

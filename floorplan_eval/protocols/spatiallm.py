@@ -162,7 +162,7 @@ def _variant(rules: Rules, version: str) -> Protocol:
         partial(_measure, rules),
         partial(_score, rules.name),
         _fingerprint,
-        lambda total: columns,
+        columns,
         f"{rules.name}/wall_f1_25",
     )
 

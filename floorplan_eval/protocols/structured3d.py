@@ -151,13 +151,15 @@ def _not_predicted(name: str, total: Pool) -> list[str]:
     ]
 
 
-def _columns(name: str, total: Pool) -> dict[str, str]:
-    blank = _not_predicted(name, total)
+def _blank(name: str, total: Pool) -> list[str]:
+    return [f"{name}/{kind}_{part}" for kind in _not_predicted(name, total) for part in _RATIOS]
+
+
+def _columns(name: str) -> dict[str, str]:
     return {
         f"{heading} {short}": f"{name}/{kind}_{part}"
         for kind, heading in _HEADINGS.items()
         for part, short in _RATIOS.items()
-        if kind not in blank
     }
 
 
@@ -204,10 +206,11 @@ def _variant(name: str, version: str, overlap_rule: bool) -> Protocol:
         partial(_check, name),
         partial(_score, name),
         _fingerprint,
-        partial(_columns, name),
+        _columns(name),
         f"{name}/room_f1",
         partial(_notes, name),
         partial(_measure_batch, name, overlap_rule),
+        partial(_blank, name),
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from floorplan_eval.errors import FloorplanError
-from floorplan_eval.protocols import find_protocol
+from floorplan_eval.protocols import Protocol, find_protocol
 from floorplan_eval.report.text import escaped, markdown_table
 from floorplan_eval.results import Results
 
@@ -23,15 +23,21 @@ def row(results: Results) -> str:
             'the "paper" report is the row of a protocol; set protocol= (--protocol)'
         )
     metrics, plans = results.metrics, len(results.tally)
-    cells = {
-        heading: f"{100 * metrics[key]:.1f}" if protocol.percent else f"{metrics[key]:.4g}"
-        for heading, key in protocol.columns(results.total).items()
-        if key in metrics
-    }
+    shown = cells(protocol, results)
     unpaired = {"without a prediction": metrics["plans/missing"], "more skipped": results.skipped}
     title = (
         f"{protocol.name}, as in {protocol.version}. {'Percent' if protocol.percent else 'Shares'}"
         f", over {plans:,} plan{'' if plans == 1 else 's'}"
         + "".join(f"; {number:,} {what}" for what, number in unpaired.items() if number)
     )
-    return f"{escaped(title)}.\n\n{markdown_table([cells]) if cells else 'Nothing to score.'}"
+    return f"{escaped(title)}.\n\n{markdown_table([shown]) if shown else 'Nothing to score.'}"
+
+
+def cells(protocol: Protocol, results: Results) -> dict[str, str]:
+    """Each heading and its value, as the papers print it."""
+    metrics, blank = results.metrics, protocol.blank(results.total)
+    return {
+        heading: f"{100 * metrics[key]:.1f}" if protocol.percent else f"{metrics[key]:.4g}"
+        for heading, key in protocol.columns.items()
+        if key in metrics and key not in blank
+    }
