@@ -164,7 +164,7 @@ def rows() -> Iterator[tuple[str, str, str]]:
         for file, what in (("structured3d", "golden scenes"), ("structured3d-real", "real scenes")):
             pairs = _golden(file)
             scenes = len(pairs)
-            pairs *= 48 // scenes
+            pairs = [({**a, "id": None}, {**b, "id": None}) for a, b in pairs * (48 // scenes)]
             plain, alone, whole = _milliseconds(
                 pairs,
                 lambda pairs: [plain_structured3d(*pair) for pair in pairs],
