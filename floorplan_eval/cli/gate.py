@@ -61,7 +61,7 @@ def shortfalls(results: Results, limits: Mapping[str, float]) -> list[str]:
 
 
 def regressions(found: Differences, watched: Sequence[str]) -> list[str]:
-    """A sentence for each watched score that fell by more than chance, allowing for their number."""
+    """A sentence for each watched score that fell by more than chance, given their number."""
     from floorplan_eval.comparison.bootstrap import LEVEL
     from floorplan_eval.comparison.differences import least_p_value
 

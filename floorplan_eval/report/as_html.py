@@ -69,7 +69,7 @@ def _plan_table(results: Results, rows: Array) -> dict[str, Any]:
     texts += [[str(tally.meta[row].get(name, "")) for row in rows] for name in fields]
     numbers = [each.value[rows].round(4).astype(object) for each in scores.values()]
     return {
-        "headings": ["id", *fields, *scores],
+        "headings": ["id", *scores, *fields],
         "texts": texts,
         "numbers": [np.where(each == each, each, None).tolist() for each in numbers],
     }

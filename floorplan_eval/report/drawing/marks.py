@@ -142,7 +142,7 @@ def _wordings(verdict: int, outcome: int, label: str, meant: str) -> tuple[str, 
     label = printable(label, _LONGEST_LABEL)
     if verdict == Verdict.MISNAMED:
         wrong = f"not {printable(meant, _LONGEST_LABEL) or 'labelled'}"
-        return f"{label or 'no label'}, {wrong}", f"{label or 'no label'}?"
+        return f"{label or 'no label'}, {wrong}", wrong
     if verdict in (Verdict.MISSED, Verdict.SPURIOUS):
         return label and f"{label}: {_CAUSES[outcome]}", _CAUSES[outcome]
     return (label,)

@@ -1,7 +1,7 @@
 const PAGE = 20;
 const byId = id => document.getElementById(id);
-const columns = [...data.texts, ...data.numbers];
-const isText = column => column < data.texts.length;
+const columns = [data.texts[0], ...data.numbers, ...data.texts.slice(1)];
+const isText = column => column < 1 || column > data.numbers.length;
 const everyRow = columns[0].map((_, row) => row);
 const collator = new Intl.Collator("en", { numeric: true });
 const shown = value => value === null ? "–" : typeof value === "number" ? value.toFixed(3) : value;
@@ -13,7 +13,7 @@ let sorted = everyRow, listed = everyRow, start = 0, chosen = 0;
 
 function condition(query) {
   const [, name, sign, limit] = query.match(/^(.+?)\s*(<=|>=|<|>|=)\s*(-?[\d.]+)$/) || [];
-  const column = data.headings.findLastIndex(heading => heading.toLowerCase() === name);
+  const column = data.headings.findIndex(heading => heading.toLowerCase() === name);
   if (!isText(column)) {
     return row => columns[column][row] !== null && TESTS[sign](columns[column][row], +limit);
   }
@@ -63,7 +63,7 @@ function showPage(first) {
 function choose(row, line) {
   chosen = row;
   for (const each of line.parentNode.children) each.classList.toggle("chosen", each === line);
-  const scores = data.numbers.map((values, i) => `${data.headings[data.texts.length + i]} ${shown(values[row])}`);
+  const scores = data.numbers.map((values, i) => `${data.headings[1 + i]}\u00a0${shown(values[row])}`);
   byId("chosen").textContent = columns[0][row];
   byId("about").textContent = data.kept[row] < 0 ? `No picture: ${data.whyNot}.` : scores.join(" | ");
   drawOverlay(data.kept[row]);
