@@ -18,6 +18,7 @@ from floorplan_eval.keeping import followed_rows
 from floorplan_eval.names import digest
 from floorplan_eval.report import tables
 from floorplan_eval.results import Results
+from floorplan_eval.settings import Settings
 from floorplan_eval.tracking.interface import CSV, HTML, MARKDOWN, PER_PLAN, SAVED, Table
 from floorplan_eval.tracking.options import Options
 
@@ -59,7 +60,6 @@ class Content:
 
 
 def numbers(results: Results, options: Options) -> Content:
-    settings = {f"settings/{name}": _as_text(value) for name, value in results.signature.items()}
     value = float(quality(results.total, results.settings)[0])
     name = "score" if "score" in results.metrics else "quality"
     # One level of keys makes one section of charts, which MLflow puts above the curves.
@@ -68,13 +68,20 @@ def numbers(results: Results, options: Options) -> Content:
         dict(results.metrics if options.all_metrics else results.headline),
         None if math.isnan(value) else (name, results.metrics.get(name, value)),
         {key.replace("/", "_"): results.metrics[key] for key in main if key in results.metrics},
-        {**settings, "truth_fingerprint": results.fingerprint},
+        {"settings": _settings_text(results.signature), "truth_fingerprint": results.fingerprint},
         results.version,
     )
 
 
-def _as_text(value: Any) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+def _settings_text(signature: dict[str, Any]) -> str:
+    """Only what is not the default: MLflow prints all of a run's params above each picture."""
+    default = Settings().signature()
+    changed = [
+        f"{name}={value if isinstance(value, str) else json.dumps(value, sort_keys=True)}"
+        for name, value in signature.items()
+        if value != default.get(name)
+    ]
+    text = "; ".join(changed) or "defaults"
     if len(text) > _LONGEST_SETTING:
         return f"{text[:_LONGEST_SETTING]}...{digest(text).hex()}"
     return text

@@ -9,11 +9,10 @@ import re
 import sys
 import threading
 import time
-import warnings
 from collections import Counter
 from collections.abc import Callable
 
-from floorplan_eval.errors import FloorplanError, FloorplanWarning
+from floorplan_eval.errors import FloorplanError, warn
 from floorplan_eval.tracking import outbox
 from floorplan_eval.tracking.delivery import Delivery
 from floorplan_eval.tracking.interface import Target
@@ -117,7 +116,7 @@ class Courier:
     def say_once(self, kind: str, message: str) -> None:
         if kind not in self._said:
             self._said.add(kind)
-            warnings.warn(message, FloorplanWarning, stacklevel=1)
+            warn(message)
 
     def trouble(self) -> str:
         cause = describe(self.error) if self.error else "it has not answered in time"

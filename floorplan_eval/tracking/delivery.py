@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
-from floorplan_eval.errors import name_some
 from floorplan_eval.tracking.interface import Logged, Parcel, Target
 from floorplan_eval.tracking.outbox import Kept, Label
 
@@ -101,11 +100,12 @@ class Delivery:
         self.target.send_settings(first, {f"{prefix}/floorplan_eval_version": label.version})
         logged.update(first)
         self._settled[prefix] = label.settings, label.version
-        if changed := [key for key in ours if first[key] != ours[key]]:
-            self.notes.append(
-                f"This run was first logged with another {name_some(changed)}, so its steps are "
-                "not comparable. Use another prefix for other settings or another truth."
-            )
+        self.notes.extend(
+            f"{self.target} was first logged with {key} {first[key]!r}, and this call has another, "
+            "so their steps are not comparable. Use another prefix for it."
+            for key in ours
+            if first[key] != ours[key]
+        )
 
 
 def _prefixed(prefix: str, values: dict[str, Any]) -> dict[str, Any]:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import reprlib
-import warnings
 from typing import Any
 
 from floorplan_eval import storage
-from floorplan_eval.errors import FloorplanError, FloorplanWarning, located, name_some
+from floorplan_eval.errors import FloorplanError, located, name_some, warn
 from floorplan_eval.results import Results
 from floorplan_eval.tracking import courier
 from floorplan_eval.tracking.finding import answers
@@ -61,8 +60,7 @@ def _saved_step(archive: Archive, prefix: str, wanted: int | str) -> int:
         raise FloorplanError(f"has no saved evaluation under the prefix {prefix!r}{advice}")
     if wanted == "last":
         if (last := logged.scalars.get(f"{prefix}/step", saved[-1])) > saved[-1]:
-            message = f"{archive}: step {last:.0f} has no saved evaluation; read step {saved[-1]}."
-            warnings.warn(message, FloorplanWarning, stacklevel=1)
+            warn(f"{archive}: step {last:.0f} has no saved evaluation; read step {saved[-1]}.")
         return saved[-1]
     step = logged.scalars.get(f"{prefix}/best/step") if wanted == "best" else wanted
     if step not in saved:

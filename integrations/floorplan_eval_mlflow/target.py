@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import re
 import tempfile
+from contextlib import redirect_stderr
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -134,7 +136,8 @@ class MlflowTarget:
         return [int(step[1]) for name in names if (step := re.search(r"/step-(-?\d+)$", name))]
 
     def load(self, prefix: str, step: int) -> bytes:
-        with tempfile.TemporaryDirectory() as local:
+        # MLflow draws a progress bar even for one file.
+        with tempfile.TemporaryDirectory() as local, redirect_stderr(io.StringIO()):
             path = f"{_step_folder(prefix, step)}/{SAVED}"
             return Path(self._artifacts("download_artifacts", path, local)).read_bytes()
 

@@ -84,12 +84,13 @@ def test_changed_settings_warn_and_lose_nothing(client, run, curve, recwarn):
     as_new_process()
     log_doors(run, 2, match_radius=20.0, **long)
     assert not [each for each in recwarn if each.category is FloorplanWarning]
-    with pytest.warns(FloorplanWarning, match="another 'val/settings/match_radius', so"):
+    with pytest.warns(FloorplanWarning, match="first logged with val/settings 'match_radius=20; "):
         log_doors(run, 3, match_radius=5, **long)
-    with pytest.warns(FloorplanWarning, match="another 'val/truth_fingerprint', so"):
+    with pytest.warns(FloorplanWarning, match="first logged with val/truth_fingerprint"):
         log_floorplan_eval(run, *doors(4, of=9), report_every=0, match_radius=20, **long)
     data = client.get_run(run.info.run_id).data
-    assert data.params["val/settings/match_radius"] == "20"
+    assert data.params["val/settings"].startswith("match_radius=20; label_map={")
+    assert len(data.params["val/settings"]) <= 500
     assert data.tags["val/floorplan_eval_version"] == __version__
     assert curve(run, "val/door/tp") == [(0, 1), (1, 2), (2, 3), (3, 4)]
 

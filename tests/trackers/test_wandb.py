@@ -72,7 +72,7 @@ def test_every_way_to_name_a_run_reaches_it_once(wandb, finished):
     assert points(read.history, "val/door/tp") == [(0, 0), (1, 1), (2, 2), (3, 3)]
     assert read.axes["val/door/tp"] == "val/step"
     assert "val/*" not in read.axes
-    assert read.config["val/settings/matching"] == "best"
+    assert read.config["val/settings"] == "defaults"
 
 
 def test_a_resumed_run_goes_on_counting_and_keeps_its_best(wandb, finished):
@@ -82,7 +82,7 @@ def test_a_resumed_run_goes_on_counting_and_keeps_its_best(wandb, finished):
     Path(run.settings.sync_dir).rename("earlier")  # older releases name it by the second
     as_new_process()
     run = wandb.init(id="again", resume="allow")
-    with pytest.warns(FloorplanWarning, match="another 'val/settings/match_radius'"):
+    with pytest.warns(FloorplanWarning, match="first logged with val/settings 'defaults'"):
         log_doors(run, 7, match_radius=9)
     assert fetch_results(run, step="best").metrics["door/tp"] == 8
     read = finished(run)
@@ -93,11 +93,11 @@ def test_a_resumed_run_goes_on_counting_and_keeps_its_best(wandb, finished):
 
 def test_what_a_server_restores_into_the_summary_is_picked_up(wandb, finished):
     """An online run has no notes of ours: W&B gives it its summary and config back."""
-    run = wandb.init(config={"val/settings/matching": "sequential"})
+    run = wandb.init(config={"val/settings": "matching=sequential"})
     run.summary.update({"val/step": 6, "val/best/score": f1(8), "val/best/step": 2, "mine": "x"})
     target = WandbTarget(run)
     target._notes = None
-    with pytest.warns(FloorplanWarning, match="another 'val/settings/matching'"):
+    with pytest.warns(FloorplanWarning, match="with val/settings 'matching=sequential'"):
         log_doors(target, 7)
     assert run.summary["val/best/step"] == 2
     log_doors(target, 9)
