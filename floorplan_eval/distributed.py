@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import pickle
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from floorplan_eval.errors import FloorplanError, FloorplanWarning, name_some
+from floorplan_eval.errors import FloorplanError, name_some, warn
 from floorplan_eval.tally import Tally
 
 
@@ -65,6 +64,5 @@ def without_repeats(known: Sequence[Tally], by_rank: Sequence[Sequence[Tally]]) 
             "take ids from the data set, not from a counter on each rank"
         )
     if len(by_rank) > 1 and None in truth_of:
-        message = 'Plans without an "id" count twice if a distributed sampler repeats them.'
-        warnings.warn(message, FloorplanWarning, stacklevel=1)
+        warn('Plans without an "id" count twice if a distributed sampler repeats them.')
     return kept

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from floorplan_eval import distributed, fields
@@ -13,7 +13,7 @@ from floorplan_eval.evaluation import Evaluation
 from floorplan_eval.finishing import finish
 from floorplan_eval.formats.entry import Entry, Source
 from floorplan_eval.pairing import Pair, pair_up
-from floorplan_eval.prepared import PreparedTruth, prepare_truth
+from floorplan_eval.prepared import PreparedTruth, made_ready, prepare_truth
 from floorplan_eval.protocols import find_protocol
 from floorplan_eval.scoring import Copied, Reader, Scorer
 from floorplan_eval.settings import read_settings
@@ -50,7 +50,8 @@ class Evaluator:
         self._gathered: list[Tally] = []  # every rank has these, so they are not sent again
         self._seen: set[str] = set()
         self._skipped: set[str] = set()
-        self._expected: dict[str, Entry] = {}  # prepared plans; one that never comes is missing
+        self._expected: dict[str, Entry] = {}  # true plans; missing unless a prediction comes
+        self._omits: tuple[str, ...] | None = None  # what the predictions' format cannot hold
         if self._truth is not None:
             self._look_up_in(self._truth)
 
@@ -62,14 +63,22 @@ class Evaluator:
         own, true = open_sides(pred, truth, self._settings)
         pair = truth._pair_up if isinstance(truth, PreparedTruth) else _pair_batch
         pairs, skipped = pair(own, true, self._settings.unpaired)
-        copies = [self._reader.copy(each) for each in pairs]
+        copies = [self._reader.copy(each._replace(omits=self._omits or ())) for each in pairs]
+        # A plan without a prediction waits for `compute`, when `_omits` is known.
+        missing = {
+            each.id: made_ready(each.truth, 0, not self._reader.geometry)
+            for each in pairs
+            if each.pred is None and each.id is not None
+        }
         ids = {each.id for each in pairs if each.id is not None}
         self._refuse_repeats(ids, "ids must differ between batches, and reset() starts an epoch")
         if isinstance(truth, PreparedTruth) and truth is not self._scorer.prepared:
             self._look_up_in(truth)
-        self._seen |= ids
+        self._seen |= ids - missing.keys()
+        self._expected.update(missing)
+        self._learn_omits(c.pred.header.omits for c, p in zip(copies, pairs) if p.pred is not None)
         self._skipped.update(skipped)
-        self._score(copies)
+        self._score([each for each in copies if each.id not in missing])
 
     def merge(self, other: Evaluator) -> Evaluator:
         """Add the plans of another evaluator with the same settings. Returns this one."""
@@ -83,6 +92,7 @@ class Evaluator:
         self._seen |= other._seen
         self._skipped |= other._skipped
         self._expected.update(other._missing())
+        self._learn_omits([other._omits])
         return self
 
     def gather(self) -> Evaluator:
@@ -91,14 +101,15 @@ class Evaluator:
         Every rank must call it. Plans that a sampler repeated to fill its batches count once.
         """
         shares = distributed.from_all_ranks(
-            lambda: (self._settings.signature(), self._flush(), self._skipped)
+            lambda: (self._settings.signature(), self._flush(), self._skipped, self._omits)
         )
-        signatures, parts, skipped = zip(*shares)
+        signatures, parts, skipped, omits = zip(*shares)
         _refuse_differing(signatures)
         self._gathered = distributed.without_repeats(self._gathered, parts)
         self._scorer = Scorer(self._settings, self._scorer.prepared)
         self._seen.update(name for part in self._gathered for name in part.ids if name is not None)
         self._skipped.update(*skipped)
+        self._learn_omits(omits)
         for missing in distributed.from_all_ranks(self._missing):  # a rank may know no truth
             self._expected.update(missing)
         return self
@@ -110,7 +121,8 @@ class Evaluator:
             skipped |= self._missing().keys()
         else:
             scorer = Scorer(self._settings)
-            scorer.add(self._reader.copy(Pair(k, None, v)) for k, v in self._missing().items())
+            for name, entry in self._missing().items():
+                scorer.add([self._reader.copy(Pair(name, None, entry, self._omits or ()))])
             scorer.flush()
             parts += scorer.parts
         return Evaluation(finish(parts, self._settings, len(skipped)))
@@ -128,6 +140,10 @@ class Evaluator:
         self._flush()  # the scorer keeps the arrays of a batch in one prepared truth
         self._expected.update(zip(truth._index.ids, truth._source.entries))
         self._scorer.prepared = truth
+
+    def _learn_omits(self, known: Iterable[tuple[str, ...] | None]) -> None:
+        if self._omits is None:
+            self._omits = next((each for each in known if each is not None), None)
 
     def _missing(self) -> dict[str, Entry]:
         return {name: entry for name, entry in self._expected.items() if name not in self._seen}

@@ -29,16 +29,20 @@ class Ready(NamedTuple):
         return self.plan
 
 
+def made_ready(entry: Entry, row: int, as_maps: bool) -> Ready:
+    """A checked copy. Under a pixel protocol, a plan is its label maps."""
+    plan = None if as_maps else load_plan(entry)
+    with located(place_of(entry)):
+        kept = label_maps.kept(entry.load()) if plan is None else plan
+        return Ready(entry.id, entry.where, row, kept, flatten(plan or {}))
+
+
 class PreparedTruth:
     """What `prepare_truth` returns. Pass it wherever a truth is taken."""
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
-        entries: list[Entry] = []
-        for row, entry in enumerate(source.entries):
-            plan = None if options.format == label_maps.NAME else load_plan(entry)
-            with located(place_of(entry)):
-                kept = label_maps.kept(entry.load()) if plan is None else plan
-                entries.append(Ready(entry.id, entry.where, row, kept, flatten(plan or {})))
+        as_maps = options.format == label_maps.NAME
+        entries: list[Entry] = [made_ready(e, row, as_maps) for row, e in enumerate(source.entries)]
         self._source, self._path = source._replace(entries=entries), options.truth
         self._ids = ids_of(self._source, "truth")
         self._packed: dict[tuple[Any, ...], Truth] = {}

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 from floorplan_eval import distributed
-from floorplan_eval.errors import FloorplanError, FloorplanWarning, require
+from floorplan_eval.errors import FloorplanError, require, warn
 from floorplan_eval.evaluation import Evaluation
 from floorplan_eval.evaluator import Evaluator
 from floorplan_eval.tracking.options import read_options, read_prefix
@@ -90,8 +89,7 @@ class FloorplanEvalCallback(*_BASES):  # type: ignore[misc]
         # All ranks must gather the same loaders, also one that gave this rank nothing.
         loaders = set().union(*distributed.from_all_ranks(lambda: set(self._evaluators)))
         if not loaders:
-            message = f"No plan was scored, since no step returned {_OUTPUT}."
-            warnings.warn(message, FloorplanWarning, stacklevel=1)
+            warn(f"No plan was scored, since no step returned {_OUTPUT}.")
         for loader in sorted(loaders):
             evaluator = self._evaluators.pop(loader, None) or Evaluator(**self._settings)
             prefix = prefixes[loader]

@@ -253,3 +253,28 @@ def test_label_maps_under_a_pixel_protocol_equal_evaluate(prepared):
         evaluator.update(pred[row], None if prepared else truth[row])
     maps[:] = 0
     assert evaluator.compute().metrics == expected.metrics
+
+
+@pytest.mark.parametrize("prepared", [False, True])
+def test_a_plan_without_a_prediction_is_not_charged_for_what_the_format_omits(prepared):
+    truth = [plan(door(0, 0), room(0, 0, 9, 9), id=name) for name in "abc"]
+    found = plan(door(0, 0), id="b", omits=["rooms"])
+    evaluator = Evaluator(truth if prepared else None)
+    for pred, true in zip(([], [found], []), truth):
+        evaluator.update(pred, None if prepared else [true])
+    result = Evaluator().merge(evaluator).compute()
+    assert result.metrics["rooms/fn"] == 0
+    assert result.metrics["door/recall"] == 1 / 3
+    assert_same(result, evaluate([found], truth))
+
+
+def test_masks_on_both_sides_keep_their_pixel_scores():
+    maps = np.zeros((2, 3, 16, 16), np.uint8)
+    maps[0, :, :, :4] = maps[1, :, :, :8] = 1
+    pred, truth = (Floorplan.from_mask(side, {1: "hall"}, id=[1, 2, 3]) for side in maps)
+    prepared = Evaluator(truth)
+    prepared.update(pred)
+    for evaluator in (prepared, fed(pred, truth, size=1)):
+        result = evaluator.compute()
+        assert result.metrics["pixels/accuracy"] == 12 / 16
+        assert_same(result, evaluate(pred, truth))

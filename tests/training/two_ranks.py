@@ -90,7 +90,7 @@ def error_on_one_rank(rank):
 
 
 def logged(rank):
-    sampled().gather().compute().log(sys.argv[3], step=3, report_every=0, strict=True)
+    sampled().gather().compute().log(sys.argv[3], step=3, pictures=0, strict=True)
 
 
 def lightning(rank):
