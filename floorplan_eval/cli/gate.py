@@ -21,7 +21,10 @@ def _limits(
     limits = {}
     for value in values:
         key, _, number = value.rpartition("=")
-        limit = click.FLOAT.convert(number, option, ctx)
+        try:
+            limit = float(number)
+        except ValueError:
+            limit = math.nan
         if not math.isfinite(limit):
             raise click.BadParameter(f"{value!r} needs a finite number, as in door/f1=0.85")
         limits[key.strip() or "score"] = limit

@@ -67,7 +67,8 @@ def differences(
     first, *samples = bootstrap.resampled(list(runs.values()), resamples=resamples, seed=seed)
     before, candidates = _per_plan(baseline), {}
     for name, run, drawn in zip(list(runs)[1:], others, samples):
-        after, metrics = _per_plan(run), {}
+        after = _per_plan(run)
+        metrics: dict[str, dict[str, Any]] = {}
         differing = np.zeros(len(run.tally), bool)
         for key in keys:
             gain, changes = _gain(before[key], after[key]), drawn[key] - first[key]

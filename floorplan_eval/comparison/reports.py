@@ -24,7 +24,7 @@ def leaderboard(found: Differences) -> Table:
     """The runs by the first main key, the best first."""
     key = found.main[0]
     sign = found.baseline.scores[key].better or 1
-    rows = [
+    rows: Table = [
         {
             "run": name,
             **{each: run.metrics[each] for each in found.main},

@@ -67,11 +67,11 @@ def _plan_table(results: Results, rows: Array) -> dict[str, Any]:
     scores = main_scores(results, Pool(tally, np.arange(len(tally))))
     texts = [[tally.ids[row] for row in rows]]
     texts += [[str(tally.meta[row].get(name, "")) for row in rows] for name in fields]
-    numbers = [each.value[rows].round(4).astype(object) for each in scores.values()]
+    numbers = [each.value[rows].round(4).tolist() for each in scores.values()]
     return {
         "headings": ["id", *scores, *fields],
         "texts": texts,
-        "numbers": [np.where(each == each, each, None).tolist() for each in numbers],
+        "numbers": [[value if value == value else None for value in each] for each in numbers],
     }
 
 

@@ -32,7 +32,7 @@ def test_a_regression_fails_after_the_report_is_written(run, tmp_path):
         ("good.json poor.json --fail-under door/f1=0.95", 1, "under 0.95"),
         ("good.json poor.json --fail-under door/f1=0.05", 0, "Gate passed"),
         ("good.json poor.json --fail-under doors/f1=0.5", 2, "'door/f1'"),
-        ("good.json poor.json --fail-under door/f1=nan", 2, "finite"),
+        ("good.json poor.json --fail-under door/f1=0,85", 2, "finite"),
         ("good.json poor.json --fail-under door/fp=3", 2, "less is better"),
     ],
 )
