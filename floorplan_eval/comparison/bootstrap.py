@@ -22,7 +22,8 @@ class _Draws(Pool):
 
     def __init__(self, tally: Tally, weights: Array) -> None:
         super().__init__(tally, weights=weights)
-        names = [name for name in tally.sums if not name.startswith("cost/")]
+        # A column's place in a product can change its last bit, so the order is fixed.
+        names = sorted(name for name in tally.sums if not name.startswith("cost/"))
         for start in range(0, len(names), _COLUMNS):
             some = names[start : start + _COLUMNS]
             columns = np.array([tally.sums[name] for name in some], float)

@@ -10,7 +10,7 @@ from floorplan_eval.geometry.arrays import Array
 from floorplan_eval.metrics import errors
 from floorplan_eval.pool import Pool
 from floorplan_eval.protocols import find_protocol
-from floorplan_eval.report import tables
+from floorplan_eval.report import as_paper, tables
 from floorplan_eval.report.as_markdown import settings_line
 from floorplan_eval.report.drawing.figure import Figure
 from floorplan_eval.report.drawing.frame import HEIGHT, WIDTH
@@ -28,7 +28,7 @@ _STEPS = 4  # per pixel, in the stored coordinates
 
 
 def render(results: Results) -> str:
-    found = tables.all_tables(results)
+    found, protocol = tables.all_tables(results), find_protocol(results.settings.protocol)
     legend = Figure((WIDTH, LEGEND_HEIGHT), "Legend")
     add_legend(legend, judged="matches" in results.tally.tables)
     rows = results.worst_first[:_MOST_ROWS]
@@ -36,8 +36,8 @@ def render(results: Results) -> str:
         "report.html",
         **_summary(results, found.get("causes", [])),
         tables=found,
-        protocol=find_protocol(results.settings.protocol),
-        metrics=results.metrics,
+        protocol=protocol,
+        paper=as_paper.cells(protocol, results) if protocol else {},
         charts=[to_svg([figure]) for figure in chart_figures(results).values()],
         legend=to_svg([legend]),
         frame=(WIDTH, HEIGHT),

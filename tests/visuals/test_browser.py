@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pytest
 
 from floorplan_eval import compare, evaluate
@@ -97,3 +98,10 @@ def test_odd_names_stay_text_in_the_pages(visit, odd):
     page = visit(compare(*odd, names=ODD_NAMES[::6]).report("html"))
     assert page.locator("h2").first.text_content() == "</script><img src=x> against <script>"
     assert page.locator("script, img").count() == 0
+
+
+def test_a_protocol_of_label_maps_has_its_row_and_no_overlay(visit):
+    labels = np.arange(16).reshape(4, 4) % 3
+    page = visit(evaluate([labels], [labels], protocol="cubicasa5k").report("html"))
+    assert "100.0" in page.locator(".tiles b").all_text_contents()
+    assert "keeps no geometry" in page.text_content("#about")
