@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -36,41 +37,47 @@ def _seconds(result: Evaluation, run: Any, **options: Any) -> float:
 
 
 @contextmanager
-def _mlflow_run(folder: Path) -> Iterator[Any]:
+def _mlflow_runs(folder: Path) -> Iterator[Any]:
     import mlflow
 
     from floorplan_eval_mlflow import MlflowTarget
 
     logging.getLogger("mlflow").setLevel(logging.WARNING)
     client = mlflow.MlflowClient(f"sqlite:///{(folder / 'mlflow.db').as_posix()}")
-    run = client.create_run(client.create_experiment("benchmark", (folder / "files").as_uri()))
-    yield MlflowTarget(run.info.run_id, client.tracking_uri)
+    experiment = client.create_experiment("benchmark", (folder / "files").as_uri())
+    runs = [client.create_run(experiment) for _ in range(2)]
+    yield [MlflowTarget(run.info.run_id, client.tracking_uri) for run in runs]
 
 
 @contextmanager
-def _wandb_run(folder: Path) -> Iterator[Any]:
+def _wandb_runs(folder: Path) -> Iterator[Any]:
     import wandb
 
-    with wandb.init(dir=folder, mode="offline", settings={"silent": True, "console": "off"}) as run:
-        yield run
+    quiet = {"silent": True, "console": "off", "reinit": "create_new"}
+    yield [wandb.init(dir=folder, mode="offline", settings=quiet) for _ in range(2)]
     wandb.teardown()
 
 
-def _tracker_rows(name: str, run: Any, small: Evaluation) -> Iterator[Row]:
-    times = [_seconds(small, run, pictures=0) for _ in range(204)]
-    early, late = (statistics.median(times[call - 1 : call + 4]) for call in (2, 200))
+def _tracker_rows(name: str, run: Any, young: Any, small: Evaluation) -> Iterator[Row]:
+    for _ in range(199):
+        small.log(run, report_every=4, pictures=0, strict=True)
+    small.log(young, pictures=0, strict=True)
+    # The two runs take turns, so that a busy moment of the machine meets both.
+    turns = [[_seconds(small, each, pictures=0) for each in (run, young)] for _ in range(9)]
+    late, early = map(statistics.median, zip(*turns))
     yield (
-        f"{name}: call 200 against call 2 (medians of five; 10 plans, with reports)",
+        f"{name}: call 200 against call 2 (medians of the nine from there; 10 plans, with reports)",
         f"{late * 1000:.0f} ms against {early * 1000:.0f} ms",
         "no more",
     )
+    large = _scored(1000)._results
     for what, options in [
         ("everything", {}),
         ("without pictures", {"pictures": 0}),
         ("scalars only", {"report_every": 0}),
     ]:
-        # A fresh evaluation each time, which has cached nothing.
-        seconds = min(_seconds(_scored(1000), run, prefix="large", **options) for _ in range(2))
+        copies = (Evaluation(replace(large)) for _ in range(2))  # which have cached nothing
+        seconds = min(_seconds(each, run, prefix="large", **options) for each in copies)
         yield f"{name}: logging 1,000 plans, {what}", f"{seconds:.2f} s", ""
 
 
@@ -98,7 +105,7 @@ def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         homes = ("FLOORPLAN_EVAL_UNSENT", "WANDB_DATA_DIR", "WANDB_CACHE_DIR")
         with mock.patch.dict(os.environ, dict.fromkeys(homes, folder)):
-            for name, opened in (("MLflow", _mlflow_run), ("W&B", _wandb_run)):
-                with opened(Path(folder)) as run:
-                    yield from _tracker_rows(name, run, small)
+            for name, opened in (("MLflow", _mlflow_runs), ("W&B", _wandb_runs)):
+                with opened(Path(folder)) as (run, young):
+                    yield from _tracker_rows(name, run, young, small)
             yield from _outage_rows(small)
