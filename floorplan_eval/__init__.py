@@ -9,17 +9,17 @@ from floorplan_eval.version import __version__
 
 if TYPE_CHECKING:
     from floorplan_eval.comparing import compare
-    from floorplan_eval.elements import DoorOrWindow, Room, Wall
     from floorplan_eval.errors import FloorplanError, FloorplanWarning
     from floorplan_eval.evaluating import evaluate
     from floorplan_eval.evaluation import Evaluation
     from floorplan_eval.evaluator import Evaluator
+    from floorplan_eval.inputs.prepared import prepare_truth
+    from floorplan_eval.inputs.sources import load_floorplan, load_floorplans
     from floorplan_eval.logged import log_floorplan_eval
-    from floorplan_eval.prepared import prepare_truth
     from floorplan_eval.report.classic import format_report
     from floorplan_eval.schema import Floorplan
+    from floorplan_eval.schema.elements import DoorOrWindow, Room, Wall
     from floorplan_eval.single_pair import doors_windows_f1, rooms_match, walls_iou
-    from floorplan_eval.sources import load_floorplan, load_floorplans
 
 __all__ = [
     "DoorOrWindow",
@@ -46,17 +46,17 @@ __all__ = [
 # A name is imported when first used, so a data loader's workers pay only for what they touch.
 _HOMES = {
     "comparing": ("compare",),
-    "elements": ("DoorOrWindow", "Room", "Wall"),
+    "schema.elements": ("DoorOrWindow", "Room", "Wall"),
     "errors": ("FloorplanError", "FloorplanWarning"),
     "evaluating": ("evaluate",),
     "evaluation": ("Evaluation",),
     "evaluator": ("Evaluator",),
     "logged": ("log_floorplan_eval",),
-    "prepared": ("prepare_truth",),
+    "inputs.prepared": ("prepare_truth",),
     "report.classic": ("format_report",),
     "schema": ("Floorplan",),
     "single_pair": ("doors_windows_f1", "rooms_match", "walls_iou"),
-    "sources": ("load_floorplan", "load_floorplans"),
+    "inputs.sources": ("load_floorplan", "load_floorplans"),
 }
 
 if not TYPE_CHECKING:

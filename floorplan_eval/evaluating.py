@@ -7,16 +7,16 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from floorplan_eval.evaluation import Evaluation
-from floorplan_eval.finishing import finish
 from floorplan_eval.formats.entry import ReadOptions, Source
 from floorplan_eval.ids import id_order
-from floorplan_eval.pairing import pair_up
-from floorplan_eval.parallel import score_pairs
-from floorplan_eval.prepared import PreparedTruth
+from floorplan_eval.inputs.pairing import pair_up
+from floorplan_eval.inputs.prepared import PreparedTruth
+from floorplan_eval.inputs.sources import as_path, open_source
 from floorplan_eval.protocols import find_protocol
 from floorplan_eval.results import Results
+from floorplan_eval.scoring.finishing import finish
+from floorplan_eval.scoring.parallel import score_pairs
 from floorplan_eval.settings import Settings, read_settings
-from floorplan_eval.sources import as_path, open_source
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -7,11 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from floorplan_eval import storage
 from floorplan_eval.files import write_whole
 from floorplan_eval.metrics import confidence, errors, labels
 from floorplan_eval.report import render
-from floorplan_eval.results import Results, Rows
+from floorplan_eval.results import Results, Rows, storage
 
 if TYPE_CHECKING:
     from floorplan_eval.report.pictures import Picture, Pictures

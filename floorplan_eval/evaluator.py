@@ -10,12 +10,13 @@ from floorplan_eval import distributed, fields
 from floorplan_eval.errors import FloorplanError, name_some
 from floorplan_eval.evaluating import open_sides
 from floorplan_eval.evaluation import Evaluation
-from floorplan_eval.finishing import finish
 from floorplan_eval.formats.entry import Entry, Source
-from floorplan_eval.pairing import Pair, pair_up
-from floorplan_eval.prepared import PreparedTruth, made_ready, prepare_truth
+from floorplan_eval.inputs.pairing import Pair, pair_up
+from floorplan_eval.inputs.prepared import PreparedTruth, made_ready, prepare_truth
 from floorplan_eval.protocols import find_protocol
-from floorplan_eval.scoring import Copied, Reader, Scorer
+from floorplan_eval.scoring.batching import Scorer
+from floorplan_eval.scoring.finishing import finish
+from floorplan_eval.scoring.reading import Copied, Reader
 from floorplan_eval.settings import read_settings
 from floorplan_eval.tally import Tally
 

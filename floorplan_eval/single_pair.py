@@ -12,11 +12,11 @@ from floorplan_eval.batch.truth import pack_truth
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.evaluating import open_sides
 from floorplan_eval.geometry.boxes import Crowded
+from floorplan_eval.inputs.pairing import pair_up
 from floorplan_eval.metrics import family
-from floorplan_eval.pairing import pair_up
 from floorplan_eval.pool import Pool
 from floorplan_eval.report import classic
-from floorplan_eval.scoring import Reader
+from floorplan_eval.scoring.reading import Reader
 from floorplan_eval.settings import read_settings
 from floorplan_eval.tally import Tally
 

@@ -11,10 +11,10 @@ import struct
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from floorplan_eval import elements, fields, limits
+from floorplan_eval import fields, limits
 from floorplan_eval.errors import FloorplanError
-from floorplan_eval.lookalikes import ELEMENT_LISTS, refuse_lookalike
-from floorplan_eval.schema import PLAN_FIELDS, Floorplan
+from floorplan_eval.schema import PLAN_FIELDS, Floorplan, elements
+from floorplan_eval.schema.lookalikes import ELEMENT_LISTS, refuse_lookalike
 
 _NAN = math.nan
 _NO_MARKS = struct.pack("2d", _NAN, 0)

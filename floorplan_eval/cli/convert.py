@@ -36,8 +36,8 @@ def command(
     """Write a file or folder of another format in our schema."""
     from floorplan_eval.formats import native, read_path
     from floorplan_eval.formats.entry import ReadOptions
-    from floorplan_eval.pairing import ids_of
-    from floorplan_eval.sources import load_plan
+    from floorplan_eval.inputs.pairing import ids_of
+    from floorplan_eval.inputs.sources import load_plan
 
     if output.suffix.lower() not in (".json", *native.LINES):
         raise FloorplanError(f"{output}: the output's name must end in .jsonl or .json")

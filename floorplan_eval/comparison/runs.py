@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from floorplan_eval import fields, storage, tracking
+from floorplan_eval import fields, tracking
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.evaluation import Evaluation
-from floorplan_eval.results import Results
+from floorplan_eval.results import Results, storage
 
 
 def read_run(source: Any, prefix: str = "val", step: int | str = "last") -> Results:

@@ -9,8 +9,8 @@ from typing import Any
 
 from floorplan_eval import fields
 from floorplan_eval.errors import FloorplanError, located
-from floorplan_eval.lookalikes import WRAPPERS, other_format
 from floorplan_eval.schema import PLAN_FIELDS, Floorplan
+from floorplan_eval.schema.lookalikes import WRAPPERS, other_format
 
 
 def is_one_plan(value: Any) -> bool:

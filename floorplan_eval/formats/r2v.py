@@ -11,7 +11,6 @@ import numpy as np
 import shapely
 
 from floorplan_eval import fields
-from floorplan_eval.elements import Wall
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.fields import Point
 from floorplan_eval.formats import text_rows
@@ -20,6 +19,7 @@ from floorplan_eval.formats.problems import one_element
 from floorplan_eval.formats.text_rows import NUMBER, cells, numbers
 from floorplan_eval.names import fold
 from floorplan_eval.schema import Floorplan
+from floorplan_eval.schema.elements import Wall
 from floorplan_eval.vectorise.classes import ClassMap, Meaning
 from floorplan_eval.vectorise.faces import faces_between
 from floorplan_eval.vectorise.instances import Instance, plan_of

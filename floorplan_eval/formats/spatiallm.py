@@ -7,12 +7,12 @@ import re
 import warnings
 from pathlib import Path
 
-from floorplan_eval.elements import DoorOrWindow, Wall
 from floorplan_eval.errors import FloorplanError, FloorplanWarning, name_some
 from floorplan_eval.formats import text_rows
 from floorplan_eval.formats.entry import ReadOptions, Source
 from floorplan_eval.names import fold
 from floorplan_eval.schema import Floorplan
+from floorplan_eval.schema.elements import DoorOrWindow, Wall
 from floorplan_eval.vectorise.classes import BACKGROUND, ClassMap
 
 NOMINAL_THICKNESS = 0.1  # the model writes 0, and a wall without area could match nothing

@@ -12,9 +12,9 @@ import numpy as np
 
 from floorplan_eval.geometry.arrays import Array, add_up, divide
 from floorplan_eval.names import key_part
-from floorplan_eval.pixels import BACKGROUND, OPENINGS, PixelClass, Pixels
 from floorplan_eval.pool import Pool, Score, Scores, headline, ratio
 from floorplan_eval.schema import Floorplan
+from floorplan_eval.schema.pixels import BACKGROUND, OPENINGS, PixelClass, Pixels
 from floorplan_eval.settings import Settings
 
 

@@ -9,7 +9,6 @@ from functools import partial
 
 import numpy as np
 
-from floorplan_eval.elements import Room
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.formats.structured3d import SIZE, TEST_SCENES, WRONG_SCENES, fills_the_frame
 from floorplan_eval.geometry.arrays import Array, chunks, divide
@@ -18,6 +17,7 @@ from floorplan_eval.pool import Pool, Score, Scores, headline
 from floorplan_eval.protocols import Protocol
 from floorplan_eval.protocols.structured3d_matching import Rooms, count_openings, count_rooms
 from floorplan_eval.schema import Floorplan
+from floorplan_eval.schema.elements import Room
 from floorplan_eval.tally import Sums
 
 _MOST_OPENINGS, _MOST_VERTICES = 2_000, 40_000  # a side; the keys of more rooms overflow

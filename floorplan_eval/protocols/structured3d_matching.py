@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floorplan_eval.elements import DoorOrWindow, Room
 from floorplan_eval.formats.structured3d import CLASSES
 from floorplan_eval.geometry.arrays import Array, add_up, chunks, expand, first_of_each, offsets
 from floorplan_eval.names import fold
 from floorplan_eval.protocols import canvas
 from floorplan_eval.protocols.canvas import Runs
 from floorplan_eval.protocols.rings import Rings, marked_corners, on_pixels
+from floorplan_eval.schema.elements import DoorOrWindow, Room
 
 _LEAST_AREA, _LEAST_VERTICES, _LEAST_IOU, _END_RADIUS = 100, 4, 0.5, 10
 _NOWHERE = (np.nan, np.nan)

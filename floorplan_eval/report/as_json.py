@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 
-from floorplan_eval.formulas import scores_geometry
 from floorplan_eval.protocols import find_protocol
 from floorplan_eval.report import classic, tables
 from floorplan_eval.results import Results
+from floorplan_eval.results.formulas import scores_geometry
 
 
 def render(results: Results) -> str:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from floorplan_eval.formulas import scores_geometry
 from floorplan_eval.report import as_paper, classic, tables
 from floorplan_eval.report.text import escaped, markdown_table
 from floorplan_eval.results import Results
+from floorplan_eval.results.formulas import scores_geometry
 from floorplan_eval.settings import Settings
 
 _BIGGEST_CAUSES, _WORST_PLANS, _WIDEST_MATRIX = 6, 5, 24

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from floorplan_eval.comparison import bootstrap
-from floorplan_eval.formulas import all_scores
 from floorplan_eval.pool import Pool, Scores
 from floorplan_eval.report.tables import main_keys
 from floorplan_eval.results import Results
+from floorplan_eval.results.formulas import all_scores
 
 
 def main_scores(results: Results, pool: Pool) -> Scores:

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from floorplan_eval import report, storage
+from floorplan_eval import report
 from floorplan_eval.batch.sketch import kept_rows
-from floorplan_eval.formulas import quality
-from floorplan_eval.keeping import followed_rows
 from floorplan_eval.names import digest
 from floorplan_eval.report import tables
-from floorplan_eval.results import Results
+from floorplan_eval.results import Results, storage
+from floorplan_eval.results.formulas import quality
+from floorplan_eval.results.keeping import followed_rows
 from floorplan_eval.settings import Settings
 from floorplan_eval.tracking.interface import CSV, HTML, MARKDOWN, PER_PLAN, SAVED, Table
 from floorplan_eval.tracking.options import Options

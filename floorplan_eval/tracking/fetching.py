@@ -5,9 +5,8 @@ from __future__ import annotations
 import reprlib
 from typing import Any
 
-from floorplan_eval import storage
 from floorplan_eval.errors import FloorplanError, located, name_some, warn
-from floorplan_eval.results import Results
+from floorplan_eval.results import Results, storage
 from floorplan_eval.tracking import courier
 from floorplan_eval.tracking.finding import answers
 from floorplan_eval.tracking.interface import Archive

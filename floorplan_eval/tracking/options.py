@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from floorplan_eval import fields
-from floorplan_eval.keeping import FOLLOWED
+from floorplan_eval.results.keeping import FOLLOWED
 
 LONGEST_PREFIX = 60  # W&B makes artifact names of keys
 _SEGMENT = r"\w(?:[\w .-]*\w)?"

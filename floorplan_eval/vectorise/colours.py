@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from floorplan_eval.geometry.arrays import Array, chunks
-from floorplan_eval.pixels import BACKGROUND, PixelClass
+from floorplan_eval.schema.pixels import BACKGROUND, PixelClass
 from floorplan_eval.vectorise.legend import Legend
 
 _SAME = 24  # levels by which ringing or compression may move a channel of a named colour

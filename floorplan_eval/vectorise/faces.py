@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from floorplan_eval.elements import Wall
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.geometry.arrays import Array, as_points, as_xy, norm
 from floorplan_eval.geometry.repair import in_range
+from floorplan_eval.schema.elements import Wall
 
 MOST_WALLS = 2_000
 MOST_CROSSINGS = 20_000

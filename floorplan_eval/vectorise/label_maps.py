@@ -11,7 +11,7 @@ import numpy as np
 from floorplan_eval import limits
 from floorplan_eval.errors import FloorplanError, located
 from floorplan_eval.geometry.arrays import Array
-from floorplan_eval.pixels import BACKGROUND, OPENINGS, SOLID, PixelClass
+from floorplan_eval.schema.pixels import BACKGROUND, OPENINGS, SOLID, PixelClass
 from floorplan_eval.vectorise import images, tensors
 from floorplan_eval.vectorise.colours import labels_of_colours
 from floorplan_eval.vectorise.legend import Legend

@@ -10,7 +10,7 @@ from typing import Any
 from floorplan_eval import fields, limits
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.names import fold
-from floorplan_eval.pixels import BACKGROUND, PixelClass
+from floorplan_eval.schema.pixels import BACKGROUND, PixelClass
 from floorplan_eval.vectorise.classes import as_given
 
 ANY_ROOM = PixelClass("room", "room")  # gives rooms without a label

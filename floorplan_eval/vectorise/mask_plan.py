@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from floorplan_eval.elements import DoorOrWindow
 from floorplan_eval.geometry.arrays import Array, as_points, as_xy, norm
-from floorplan_eval.pixels import BACKGROUND, OPENINGS, PixelClass, Pixels
 from floorplan_eval.schema import Floorplan
+from floorplan_eval.schema.elements import DoorOrWindow
+from floorplan_eval.schema.pixels import BACKGROUND, OPENINGS, PixelClass, Pixels
 from floorplan_eval.vectorise.legend import ANY_ROOM
 from floorplan_eval.vectorise.mask_openings import Openings, measure_openings
 from floorplan_eval.vectorise.mask_rooms import enclosed, rooms_of

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 import shapely
 
-from floorplan_eval.elements import Room
 from floorplan_eval.geometry.arrays import Array, add_up, first_of_each
-from floorplan_eval.pixels import SOLID
+from floorplan_eval.schema.elements import Room
+from floorplan_eval.schema.pixels import SOLID
 from floorplan_eval.vectorise.outlines import trace
 from floorplan_eval.vectorise.regions import Regions
 

@@ -11,8 +11,8 @@ import numpy as np
 from floorplan_eval import fields
 from floorplan_eval.errors import FloorplanError, located, name_some
 from floorplan_eval.geometry.arrays import Array
-from floorplan_eval.pixels import BACKGROUND, OPENINGS, PixelClass, resized
 from floorplan_eval.schema import Floorplan
+from floorplan_eval.schema.pixels import BACKGROUND, OPENINGS, PixelClass, resized
 from floorplan_eval.vectorise.label_maps import LabelMap, label_maps
 from floorplan_eval.vectorise.legend import Legend, read_legend
 from floorplan_eval.vectorise.mask_plan import plan_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from floorplan_eval.geometry.arrays import Array, add_up, first_of_each
-from floorplan_eval.pixels import OPENINGS, SOLID
+from floorplan_eval.schema.pixels import OPENINGS, SOLID
 from floorplan_eval.vectorise.outlines import is_corner
 from floorplan_eval.vectorise.regions import Regions
 

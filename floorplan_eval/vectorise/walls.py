@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from floorplan_eval.elements import Wall
 from floorplan_eval.geometry.arrays import Array, as_points, as_xy, expand, norm
+from floorplan_eval.schema.elements import Wall
 from floorplan_eval.vectorise.skeleton import skeleton
 from floorplan_eval.vectorise.wall_fit import fit_walls
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from floorplan_eval.batch.sketch import kept_rows
 from floorplan_eval.errors import FloorplanError
-from floorplan_eval.formulas import scores_geometry
 from floorplan_eval.geometry.arrays import Array, offsets
 from floorplan_eval.pool import Pool
 from floorplan_eval.report.drawing.backdrop import backdrop
@@ -27,6 +26,7 @@ from floorplan_eval.report.drawing.marks import Marks
 from floorplan_eval.report.drawing.styles import CAPTION_COLOURS, LEGEND_HEIGHT, STYLES, add_legend
 from floorplan_eval.report.summary import main_scores
 from floorplan_eval.results import Results
+from floorplan_eval.results.formulas import scores_geometry
 from floorplan_eval.tally import Tally
 
 HEADER = 52

@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
-from floorplan_eval import elements, fields, limits
-from floorplan_eval.elements import DoorOrWindow, Room, Wall
+from floorplan_eval import fields, limits
 from floorplan_eval.errors import FloorplanError
 from floorplan_eval.fields import Point
-from floorplan_eval.lookalikes import ELEMENT_LISTS, refuse_lookalike
 from floorplan_eval.names import fold
-from floorplan_eval.pixels import Pixels
+from floorplan_eval.schema import elements
+from floorplan_eval.schema.elements import DoorOrWindow, Room, Wall
+from floorplan_eval.schema.lookalikes import ELEMENT_LISTS, refuse_lookalike
+from floorplan_eval.schema.pixels import Pixels
 
 KINDS = ("walls", "doors", "windows", "rooms")
 

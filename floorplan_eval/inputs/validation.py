@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 
 import shapely
 
-from floorplan_eval import elements, fields, limits
-from floorplan_eval.elements import DoorOrWindow, Room, Wall
+from floorplan_eval import fields, limits
 from floorplan_eval.errors import FloorplanError, located, name_some
 from floorplan_eval.formats import OURS, format_of, glance, native, read_path
 from floorplan_eval.formats.entry import Entry, Held, ReadOptions
 from floorplan_eval.formats.in_memory import id_of
 from floorplan_eval.formats.json_text import parse_json
 from floorplan_eval.formats.problems import collecting
-from floorplan_eval.lookalikes import ELEMENT_LISTS, refuse_lookalike
-from floorplan_eval.schema import PLAN_FIELDS, Floorplan
-from floorplan_eval.sources import place_of
+from floorplan_eval.inputs.sources import place_of
+from floorplan_eval.schema import PLAN_FIELDS, Floorplan, elements
+from floorplan_eval.schema.elements import DoorOrWindow, Room, Wall
+from floorplan_eval.schema.lookalikes import ELEMENT_LISTS, refuse_lookalike
 
 _READERS: dict[str, Callable[[Any, str], list[Any]]] = {
     "walls": lambda value, path: [elements.read_wall(value, path)],

@@ -12,8 +12,8 @@ from floorplan_eval.errors import FloorplanError, located
 from floorplan_eval.formats import label_maps
 from floorplan_eval.formats.entry import Entry, ReadOptions, Source
 from floorplan_eval.ids import IdIndex
-from floorplan_eval.pairing import Pair, ids_of, look_up
-from floorplan_eval.sources import as_path, load_plan, open_source, place_of
+from floorplan_eval.inputs.pairing import Pair, ids_of, look_up
+from floorplan_eval.inputs.sources import as_path, load_plan, open_source, place_of
 
 
 class Ready(NamedTuple):

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from floorplan_eval import fields
 from floorplan_eval.errors import FloorplanError
-from floorplan_eval.keeping import thinned
-from floorplan_eval.pairing import Pair
-from floorplan_eval.prepared import PreparedTruth
-from floorplan_eval.scoring import Reader, Scorer
+from floorplan_eval.inputs.pairing import Pair
+from floorplan_eval.inputs.prepared import PreparedTruth
+from floorplan_eval.results.keeping import thinned
+from floorplan_eval.scoring.batching import Scorer
+from floorplan_eval.scoring.reading import Reader
 from floorplan_eval.settings import Settings
 from floorplan_eval.tally import Tally
 

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from floorplan_eval.collapse import likely_mix_up
 from floorplan_eval.errors import FloorplanError, warn
-from floorplan_eval.formulas import scores_geometry
 from floorplan_eval.ids import id_order
-from floorplan_eval.keeping import thinned
-from floorplan_eval.notes import remarks_about, warnings_about
 from floorplan_eval.pool import Pool
 from floorplan_eval.protocols import find_protocol
 from floorplan_eval.results import Results
-from floorplan_eval.scoring import check_vocabulary
+from floorplan_eval.results.formulas import scores_geometry
+from floorplan_eval.results.keeping import thinned
+from floorplan_eval.scoring.batching import check_vocabulary
+from floorplan_eval.scoring.collapse import likely_mix_up
+from floorplan_eval.scoring.notes import remarks_about, warnings_about
 from floorplan_eval.settings import Settings
 from floorplan_eval.tally import Tally, concatenate
 from floorplan_eval.version import __version__

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from floorplan_eval.errors import FloorplanError, name_some, require
-from floorplan_eval.formulas import all_scores, plan_quality
 from floorplan_eval.geometry.arrays import Array
 from floorplan_eval.ids import IdIndex, id_order
 from floorplan_eval.pool import Pool, Score, Scores
+from floorplan_eval.results.formulas import all_scores, plan_quality
 from floorplan_eval.settings import Settings, from_signature
 from floorplan_eval.tally import Tally
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from floorplan_eval.batch.sketch import kept_rows
-from floorplan_eval.formulas import plan_quality
 from floorplan_eval.geometry.arrays import Array, marked, offsets
+from floorplan_eval.results.formulas import plan_quality
 from floorplan_eval.settings import Settings
 from floorplan_eval.tally import DRAWING, Tally, select
 

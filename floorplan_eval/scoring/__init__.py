@@ -1,0 +1,1 @@
+"""From pairs of plans to results: read, batch, spread over workers, finish."""
