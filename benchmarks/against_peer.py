@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from statistics import median
 from typing import Any
 
 from benchmarks import peer
@@ -10,32 +11,30 @@ from benchmarks.measuring import DATA, Row, least_seconds, real_plans
 from examples.generated_plans import make_plan, predict
 from floorplan_eval import evaluate, prepare_truth
 
+_ROUNDS = 5
+
 
 def _compared(name: str, pred: list[Any], truth: list[Any], goals: bool) -> Iterator[Row]:
-    theirs = peer.score(pred, truth)["seconds"]
-    yield f"{name}: the peer", f"{1000 * theirs / len(pred):.2f} ms a plan", ""
+    """The two take turns, since a machine's speed drifts; each time is the median of its rounds."""
     prepared = prepare_truth(truth)
 
-    def singly() -> None:
-        for own, true in zip(pred, truth):
-            evaluate(own, true, metrics="core").metrics  # noqa: B018
+    def core(pred: Any, truth: Any) -> Any:
+        return evaluate(pred, truth, metrics="core").metrics
 
-    for work, run, goal in (
-        ("core", lambda: evaluate(pred, truth, metrics="core").metrics, "40×"),
-        (
-            "core, truth prepared",
-            lambda: evaluate(pred, prepared, metrics="core").metrics,
-            "100× (stretch)",
-        ),
-        ("whole default set", lambda: evaluate(pred, truth).metrics, "10×"),
-        ("core, one plan a call", singly, "8×"),
-    ):
-        ours = least_seconds(run)
-        yield (
-            f"{name}: {work}",
-            f"{1000 * ours / len(pred):.2f} ms, {theirs / ours:.1f}×",
-            goal * goals,
-        )
+    works = {
+        ("core", "40×"): lambda: core(pred, truth),
+        ("core, truth prepared", "100× (stretch)"): lambda: core(pred, prepared),
+        ("whole default set", "10×"): lambda: evaluate(pred, truth).metrics,
+        ("core, one plan a call", "8×"): lambda: list(map(core, pred, truth)),
+    }
+    rounds = [
+        [peer.score(pred, truth)["seconds"], *(least_seconds(work, 1) for work in works.values())]
+        for _ in range(_ROUNDS)
+    ]
+    theirs, *ours = (1000 * median(times) / len(pred) for times in zip(*rounds))
+    yield f"{name}: the peer", f"{theirs:.1f} ms a plan", ""
+    for (work, goal), own in zip(works, ours):
+        yield f"{name}: {work}", f"{own:.2f} ms, {theirs / own:.1f}×", goal * goals
 
 
 def rows() -> Iterator[Row]:

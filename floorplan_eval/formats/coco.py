@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from floorplan_eval import fields
-from floorplan_eval.errors import FloorplanError, FloorplanWarning, located, name_some
+from floorplan_eval.errors import FloorplanError, located, name_some, warn
 from floorplan_eval.formats import glance, pictures
 from floorplan_eval.formats.coco_index import Image, Index, index_of, stem_of
 from floorplan_eval.formats.coco_shapes import geometry
@@ -94,11 +93,9 @@ def _images_meant(file: Path, listed: list[tuple[str, Any]], index: Index) -> di
     elif all(by_id.values()):
         chosen = by_id
         if all(by_name.values()) and by_name != by_id:
-            warnings.warn(
+            warn(
                 f"{file}: image_id is read as the truth's id, as COCO defines it, though it also "
-                "fits the file names. If it means those, give each result a file_name.",
-                FloorplanWarning,
-                stacklevel=2,
+                "fits the file names. If it means those, give each result a file_name."
             )
     else:
         chosen = max(by_id, by_name, key=lambda found: sum(map(bool, found.values())))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-import warnings
 from pathlib import Path
 
-from floorplan_eval.errors import FloorplanError, FloorplanWarning, name_some
+from floorplan_eval.errors import FloorplanError, name_some, warn
 from floorplan_eval.formats import text_rows
 from floorplan_eval.formats.entry import ReadOptions, Source
 from floorplan_eval.names import fold
@@ -55,10 +54,8 @@ def _read_plan(file: Path, classes: ClassMap) -> Floorplan:
     if lines and len(skipped) == len(lines) and not _START.match(lines[0][1]):
         raise FloorplanError(f"{skipped[0]} is not like wall_0=Wall(…), nor is any other")
     if skipped:
-        warnings.warn(
-            f"{file}: skipped {name_some(skipped)}: malformed, or on a wall that no line above has",
-            FloorplanWarning,
-            stacklevel=2,
+        warn(
+            f"{file}: skipped {name_some(skipped)}: malformed, or on a wall that no line above has"
         )
     _refuse_bins(plan.walls)
     plan.left_out = tuple(sorted(each for each in furniture if classes.named(each) != BACKGROUND))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from floorplan_eval import fields, formats
-from floorplan_eval.errors import FloorplanError, FloorplanWarning, located
+from floorplan_eval.errors import FloorplanError, FloorplanWarning, located, warn
 from floorplan_eval.formats import glance, pictures, text_rows
 from floorplan_eval.formats import yolo_layout as layout
 from floorplan_eval.formats.entry import Deferred, Entry, ReadOptions, Source
@@ -71,11 +71,9 @@ def read(path: Path, options: ReadOptions) -> Source:
     sizes = {name: drawn.get(file.stem if file else name) for name, file in sorted(files.items())}
     frames = _true_plans([name for name in sizes if not sizes[name]], len(files) == 1, options)
     if lost := [name for name in sizes if not sizes[name] and name not in frames]:
-        warnings.warn(
+        warn(
             f"{path}: found no picture for {len(lost):,} of {len(files):,} label files, such as "
-            f"{lost[0]!r}. Their coordinates stay from 0 to 1, which distorts lengths and angles.",
-            FloorplanWarning,
-            stacklevel=2,
+            f"{lost[0]!r}. Their coordinates stay from 0 to 1, which distorts lengths and angles."
         )
     entries = [
         Deferred(name, str(files[name] or picture), _read_plan, (files[name], frame, classes))

@@ -53,7 +53,7 @@ def shared_area(a: Polygons, i: Array, b: Polygons, j: Array) -> Array:
     first, second = _edges(a), _edges(b)
     cost = np.diff(first.starts)[i] * np.diff(second.starts)[j]
     light, heavy = np.flatnonzero(cost <= _MOST_EDGE_PAIRS), np.flatnonzero(cost > _MOST_EDGE_PAIRS)
-    for part in chunks(cost[light], CHUNK // 2):
+    for part in chunks(cost[light], CHUNK // 4):
         rows = light[part]
         area[rows] = _by_edges(first, i[rows], second, j[rows], b.bounds[:, j[rows]])
     for part in chunks(a.vertex_counts[i[heavy]] + b.vertex_counts[j[heavy]]):

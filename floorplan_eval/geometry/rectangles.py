@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from floorplan_eval.geometry.arrays import CHUNK, Array, as_xy, cross, divide, dot
+from floorplan_eval.geometry.arrays import Array, as_xy, cross, divide, dot
 from floorplan_eval.geometry.boxes import Boxes
 from floorplan_eval.geometry.segments import Segments
 
+_PAIRS_AT_ONCE = 2048  # larger temporary arrays come fresh from the system, page by page
 # The corners, anticlockwise, in half lengths and half thicknesses. The first comes again last.
 _ALONG = np.array([-1.0, 1, 1, -1, -1])[:, None]
 _ACROSS = np.array([-1.0, -1, 1, 1, -1])[:, None]
@@ -56,7 +57,7 @@ def corners_in_frame(a: Rectangles, i: Array, b: Rectangles, j: Array) -> tuple[
 def shared_area(a: Rectangles, i: Array, b: Rectangles, j: Array) -> Array:
     """The area of the intersection of each pair."""
     area = np.empty(len(i))
-    step = CHUNK // 32
+    step = _PAIRS_AT_ONCE
     for first in range(0, len(i), step):
         rows = slice(first, first + step)
         x, y = corners_in_frame(a, i[rows], b, j[rows])

@@ -55,7 +55,7 @@ def test_each_released_format_still_opens(path):
     assert json.loads(path.read_bytes())["metrics"].items() <= stored.metrics.items()
     assert (stored.metrics["door/f1"], stored.metrics["rooms/f1"]) == (2 / 3, 4 / 5)
     assert [row["outcome"] for row in stored.matches].count("merged") == 1
-    assert "<svg" in stored.plot("sample")._repr_svg_()
+    assert "<svg" in stored.plot("sample").svg
 
 
 def test_the_fingerprint_of_a_truth_is_the_one_that_was_released():
