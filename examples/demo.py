@@ -7,6 +7,7 @@ No model is trained: the plans are generated, and so are the errors in their "pr
 
 import logging
 import os
+import sysconfig
 from pathlib import Path
 
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -43,7 +44,8 @@ def main() -> None:
                 result = log_floorplan_eval(run, pred, truth, step=epoch)
                 print(f"{name}, epoch {epoch}: score {result.metrics['score']:.3f}")
 
-    print(f'\nTo see the runs:\n\n    mlflow ui --backend-store-uri "{store}"\n')
+    command = Path(sysconfig.get_path("scripts"), "mlflow")  # the environment may not be active
+    print(f'\nTo see the runs:\n\n    {command} ui --backend-store-uri "{store}"\n')
     print(f"and open http://127.0.0.1:5000/#/experiments/{experiment.experiment_id}/runs")
     print("A run's curves are under Model metrics, and its reports and tables under Artifacts.")
 

@@ -16,11 +16,14 @@ from floorplan_eval.errors import FloorplanError
 
 Point = tuple[float, float]
 
+_BUILT_IN = frozenset({str, int, float, list, tuple})
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def plain(value: Any) -> Any:
     """Turn an array or a tensor, on any device and with or without gradients, into lists."""
+    if type(value) in _BUILT_IN:
+        return value
     if hasattr(value, "tolist"):
         return value.tolist()
     return value.numpy().tolist() if hasattr(value, "numpy") else value
@@ -37,11 +40,8 @@ def _unwrapped(value: Any) -> Any:
 
 
 def number(value: Any, path: str) -> float:
-    if type(value) is float:
-        return value
-    value = _unwrapped(value)
     try:
-        return float(value)
+        return float(value if type(value) in (int, float) else _unwrapped(value))
     except OverflowError:
         return math.inf
     except (TypeError, ValueError):
@@ -74,12 +74,15 @@ def ring(value: Any, path: str) -> list[Point]:
 
 
 def size(value: Any, path: str) -> tuple[float, float]:
-    width, height = (positive(side, path) for side in point(value, path))
+    width, height = point(value, path)
+    width, height = positive(width, path), positive(height, path)
     return (int(width), int(height)) if width % 1 == height % 1 == 0 else (width, height)
 
 
 def text(value: Any, path: str) -> str:
     """Read an id, label or type. Whole numbers count, since classes often are indices."""
+    if type(value) is str and value.isascii():
+        return value
     value = plain(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Mapping, Sequence
+from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 from floorplan_eval import fields, limits
@@ -18,7 +19,9 @@ from floorplan_eval.schema.lookalikes import ELEMENT_LISTS, refuse_lookalike
 
 _NAN = math.nan
 _NO_MARKS = struct.pack("2d", _NAN, 0)
-_SEQUENCES = (list, tuple)
+_PACK_POINT, _PACK_OPENING, _PACK_WALL = (struct.Struct(f"{n}d").pack for n in (2, 3, 5))
+_SEQUENCES = frozenset({list, tuple})
+_LABEL_TYPES = frozenset({str, int, type(None)})
 _HEADER = PLAN_FIELDS.keys() - {*ELEMENT_LISTS, "pixels"}  # a buffer must not hold whole masks
 _WALL_KEYS = frozenset(elements.WALL_FIELDS)
 _OPENING_KEYS = frozenset(elements.OPENING_FIELDS)
@@ -54,13 +57,15 @@ def flatten(plan: Any) -> FlatPlan:
         flat = _flatten(plan)
     except (_Unusual, struct.error, TypeError, ValueError, LookupError, AttributeError):
         flat = _flatten(Floorplan.from_dict(plan))
-    for count, limit, what in (
-        (flat.elements, limits.ELEMENTS, "walls, openings and rooms"),
-        (len(flat.points) // 16, limits.VERTICES, "room vertices"),
-    ):
-        if count > limit:
-            raise FloorplanError(f"there are {count:,} {what}; the limit is {limit:,} a plan")
+    if flat.elements > limits.ELEMENTS:
+        raise _too_many(flat.elements, "walls, openings and rooms", limits.ELEMENTS)
+    if len(flat.points) // 16 > limits.VERTICES:
+        raise _too_many(len(flat.points) // 16, "room vertices", limits.VERTICES)
     return flat
+
+
+def _too_many(count: int, what: str, limit: int) -> FloorplanError:
+    return FloorplanError(f"there are {count:,} {what}; the limit is {limit:,} a plan")
 
 
 def _flatten(plan: Any) -> FlatPlan:
@@ -73,7 +78,7 @@ def _flatten(plan: Any) -> FlatPlan:
         for name, value in given.items()
         if name in _HEADER and value is not None
     }
-    walls, openings, rooms = (_as_dicts(given.get(name)) for name in ELEMENT_LISTS)
+    walls, openings, rooms = map(_as_dicts, map(given.get, ELEMENT_LISTS))
     return FlatPlan._make(
         (Floorplan(**header), *_walls(walls), *_openings(openings), *_rooms(rooms))
     )
@@ -95,44 +100,45 @@ def _keys(listed: Sequence[Mapping[str, Any]], known: frozenset[str]) -> set[str
     return keys
 
 
-def _packed(numbers: list[Any]) -> bytes:
-    if numbers and hasattr(numbers[0], "requires_grad"):  # PyTorch warns about float() of these
+def _expect_plain(point: Any) -> None:
+    """Arrays and tensors are slow to unpack, and PyTorch warns about those with gradients."""
+    if type(point) not in _SEQUENCES or hasattr(point[0], "requires_grad"):
         raise _Unusual
-    return struct.pack(f"{len(numbers)}d", *numbers)
 
 
 def _marks(listed: Sequence[Mapping[str, Any]], keys: set[str]) -> bytes:
     if "score" not in keys and "ignore" not in keys:
         return _NO_MARKS * len(listed)
-    numbers: list[Any] = []
-    for each in listed:
-        score = each.get("score")
-        numbers += (_NAN if score is None else score, each.get("ignore", 0))
-    return _packed(numbers)
+    numbers: list[Any] = [0.0] * (2 * len(listed))
+    numbers[::2] = [_NAN if (score := each.get("score")) is None else score for each in listed]
+    if "ignore" in keys:
+        numbers[1::2] = [each.get("ignore", 0) for each in listed]
+    _expect_plain(numbers)
+    return struct.pack(f"{len(numbers)}d", *numbers)
 
 
 def _walls(walls: Sequence[Mapping[str, Any]]) -> tuple[bytes, bytes]:
-    if walls and type(walls[0]["start"]) not in _SEQUENCES:
-        raise _Unusual
-    numbers: list[Any] = []
+    if walls:
+        _expect_plain(walls[0]["start"])
+    rows = []
     for wall in walls:
         x0, y0 = wall["start"]
         x1, y1 = wall["end"]
-        numbers += (x0, y0, x1, y1, wall.get("thickness", 1.0))
-    return _packed(numbers), _marks(walls, _keys(walls, _WALL_KEYS))
+        rows.append(_PACK_WALL(x0, y0, x1, y1, wall.get("thickness", 1.0)))
+    return b"".join(rows), _marks(walls, _keys(walls, _WALL_KEYS))
 
 
 def _openings(
     openings: Sequence[Mapping[str, Any]],
 ) -> tuple[bytes, bytes, list[str], list[tuple[int, bytes]]]:
-    if openings and type(openings[0]["position"]) not in _SEQUENCES:
-        raise _Unusual
-    numbers: list[Any] = []
+    if openings:
+        _expect_plain(openings[0]["position"])
+    rows, types = [], []
     for opening in openings:
         x, y = opening["position"]
-        numbers += (x, y, opening.get("width", 0.0))
-    types = [opening["type"] for opening in openings]
-    if not all(name.strip() for name in set(types)):
+        rows.append(_PACK_OPENING(x, y, opening.get("width", 0.0)))
+        types.append(opening["type"])
+    if not all(map(str.strip, set(types))):
         raise _Unusual
     keys = _keys(openings, _OPENING_KEYS)
     boxes = [
@@ -140,7 +146,7 @@ def _openings(
         for index, opening in (enumerate(openings) if "box" in keys else ())
         if opening.get("box") is not None
     ]
-    return _packed(numbers), _marks(openings, keys), types, boxes
+    return b"".join(rows), _marks(openings, keys), types, boxes
 
 
 def _rooms(
@@ -152,13 +158,12 @@ def _rooms(
         rings, counts = [ring for each in by_room for ring in each], list(map(len, by_room))
     else:
         rings, counts = [room["polygon"] for room in rooms], [1] * len(rooms)
-    numbers: list[Any] = []
-    for ring in rings:
-        if type(ring) not in _SEQUENCES:
-            ring = ring.tolist()
-        for x, y in ring:
-            numbers += (x, y)
+    if not _SEQUENCES.issuperset(map(type, rings)):
+        rings = [ring if type(ring) in _SEQUENCES else ring.tolist() for ring in rings]
+    if rings and rings[0]:
+        _expect_plain(rings[0][0])
+    points = b"".join(starmap(_PACK_POINT, chain.from_iterable(rings)))
     labels = [room.get("label") for room in rooms]
-    if not set(map(type, labels)) <= {str, int, type(None)}:
+    if not _LABEL_TYPES.issuperset(map(type, labels)):
         raise _Unusual
-    return _packed(numbers), list(map(len, rings)), counts, _marks(rooms, keys), labels
+    return points, list(map(len, rings)), counts, _marks(rooms, keys), labels

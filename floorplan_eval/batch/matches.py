@@ -14,12 +14,13 @@ from floorplan_eval.batch.coverage import Coverage, wall_coverage
 from floorplan_eval.batch.side import Elements, Side
 from floorplan_eval.geometry import polygon_overlap, rectangles
 from floorplan_eval.geometry.arrays import SLACK, Array, add_up, divide, marked
-from floorplan_eval.geometry.boxes import overlapping
+from floorplan_eval.geometry.boxes import overlapping, shared_box_area
 from floorplan_eval.geometry.matching import greedy, most_then_nearest, within
 from floorplan_eval.settings import Settings
 
 FOUND_IOU = 0.5
 LEAST_IOU = 1e-9
+_GOOD_IOU, _FEW_PAIRS = 0.2, 500  # these change only how quickly walls are matched
 
 Result = TypeVar("Result")
 
@@ -73,8 +74,20 @@ class Matches:
         i, j = overlapping(pred.boxes, truth.boxes)
         if self.settings.sequential:
             return self.best_first(_as_the_peer(pred.shapes(i), i, truth.shapes(j), j))
-        shared = rectangles.shared_area(pred, i, truth, j)
-        return self.best_first(_with_iou(i, j, shared, pred.area, truth.area))
+
+        def overlaps(rows: Array) -> Pairs:
+            shared = rectangles.shared_area(pred, i[rows], truth, j[rows])
+            return _with_iou(i[rows], j[rows], shared, pred.area, truth.area)
+
+        if len(i) < _FEW_PAIRS:
+            return self.best_first(overlaps(np.arange(len(i))))
+        # Most pairs only touch at a corner. They matter only if both walls find nothing better.
+        most = shared_box_area(pred.boxes, i, truth.boxes, j)
+        likely = overlaps(most >= _GOOD_IOU / 2 * (pred.area[i] + truth.area[j]))
+        good = self.best_first(likely.take(likely.value >= _GOOD_IOU))
+        taken = marked(good.pred, len(pred.area))[i] | marked(good.truth, len(truth.area))[j]
+        both = Pairs(*map(np.append, good, self.best_first(overlaps(~taken))))
+        return both.take(both.pred.argsort())
 
     @cached_property
     def coverage(self) -> Coverage:

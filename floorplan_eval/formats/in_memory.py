@@ -26,8 +26,8 @@ def is_one_plan(value: Any) -> bool:
 
 
 def id_of(plan: Any, where: str) -> str | None:
-    if isinstance(plan, Mapping):
-        given = next((plan[key] for key in ("id", "ID", "Id") if key in plan), None)
+    if isinstance(plan, (dict, Mapping)):
+        given = plan.get("id", plan.get("ID", plan.get("Id")))
     else:
         given = getattr(plan, "id", None)
     if given is None or (type(given) is str and given.isascii()):

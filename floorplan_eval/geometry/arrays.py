@@ -49,12 +49,19 @@ def marked(rows: Array, count: int) -> Array:
     return mask
 
 
-def sorted_rows(*keys: Array) -> Array:
-    """The stable order by the first key, then the next. One sort of bytes beats one per key."""
+def sorted_rows(group: Array, *keys: Array) -> Array:
+    """The stable order by `group`, then by each key. One sort of bytes beats one per key."""
     bits = (np.array(keys, float) + 0.0).view(np.int64)  # adding 0 turns -0 into 0
     bits ^= (bits >> 63) | np.int64(-(2**63))  # as unsigned numbers, they now sort like the floats
-    rows = bits.T.astype(">u8", order="C")
-    return rows.view(f"S{8 * len(keys)}")[:, 0].argsort(kind="stable")
+    # The group and the first key's leading bits, as one number, put most rows in place cheaply.
+    lead = (group.astype(np.uint64) << np.uint64(40)) | (bits[0].view(np.uint64) >> np.uint64(24))
+    order = lead.argsort(kind="stable")
+    tied = ~run_starts(lead[order])
+    tied[:-1] |= tied[1:]
+    rows = order[tied]
+    rest = np.vstack([lead[rows], bits[:, rows].view(np.uint64)]).T.astype(">u8", order="C")
+    order[tied] = rows[rest.view(f"S{8 * len(keys) + 8}")[:, 0].argsort(kind="stable")]
+    return order
 
 
 def run_starts(group: Array) -> Array:

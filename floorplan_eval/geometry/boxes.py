@@ -44,6 +44,13 @@ class Boxes(NamedTuple):
         return Boxes(self.plan, self.bounds + np.array([[-1], [-1], [1], [1]]) * margin)
 
 
+def shared_box_area(a: Boxes, i: Array, b: Boxes, j: Array) -> Array:
+    """For pairs that overlap: no more than this can be shared by what is in the boxes."""
+    first, second = a.bounds.take(i, axis=1), b.bounds.take(j, axis=1)
+    width, height = np.minimum(first[2:], second[2:]) - np.maximum(first[:2], second[:2])
+    return width * height
+
+
 def overlapping(a: Boxes, b: Boxes) -> tuple[Array, Array]:
     """Rows of `a` and of `b` that overlap. A row's partners are adjacent and ascending."""
     found = list(overlapping_chunks(a, b, limits.PAIRS))

@@ -17,7 +17,8 @@ from floorplan_eval.geometry.rectangles import Rectangles, corners_in_frame
 from floorplan_eval.geometry.segments import Segments
 from floorplan_eval.geometry.spans import Spans, covered_share
 
-_SAME, _APART = 1e-12, 1e-7  # distances between edges, as shares of the plan's size
+_SAME = 1e-12  # edges coincide within this share of the plan's size
+_APART = 1e-7  # and are distinct beyond this share of the two rectangles' lengths
 
 
 def union_areas(a: Rectangles, b: Rectangles, plans: int) -> tuple[Array, Array, Array]:
@@ -68,6 +69,7 @@ def _covered_edges(all_: Rectangles, i: Array, j: Array, size: Array) -> tuple[S
     """The stretches of the edges of `i` inside `j`, the pair of each, and the ambiguous pairs."""
     x, y = corners_in_frame(all_, i, all_, j)
     low, high = np.zeros((4, len(i))), np.ones((4, len(i)))
+    apart = np.maximum(_APART * (all_.line.length[i] + all_.line.length[j]), 100 * _SAME * size)
     unsure = []
     for u, v, half, turn in ((x, y, all_.line.length[j] / 2, 1), (y, x, all_.thickness[j] / 2, -1)):
         step = u[1:] - u[:-1]
@@ -75,7 +77,7 @@ def _covered_edges(all_: Rectangles, i: Array, j: Array, size: Array) -> tuple[S
             enter, leave = (-half - u[:-1]) / step, (half - u[:-1]) / step
         first, last = np.minimum(enter, leave), np.maximum(enter, leave)
         gap = np.abs(np.abs(u[:-1]) - half) + np.abs(step)
-        edge, pair = np.nonzero(gap < _APART * size)
+        edge, pair = np.nonzero(gap < apart)
         unsure.append(pair[gap[edge, pair] > _SAME * size[pair]])
         same_way = turn * u[edge, pair] * (v[edge + 1, pair] - v[edge, pair]) > 0
         first[edge, pair], last[edge, pair] = 0, same_way & (j[pair] < i[pair])

@@ -132,6 +132,23 @@ def test_point_matching_is_the_best_of_all_assignments(rng):
     assert len(most_matches(i, j)) == 5 - fewest_left
 
 
+@pytest.mark.parametrize("count", [8, 90])
+@pytest.mark.parametrize("seed", range(3))
+def test_wall_iou_is_that_of_a_plain_loop_over_geos(seed, count):
+    rng = np.random.default_rng(seed)
+    sides = [some_walls(rng, count, False, 0, 0) for _ in range(2)]
+    a, b = by_geos(sides[0], 0)[:, None], by_geos(sides[1], 0)
+    iou, matched = shapely.area(a & b) / shapely.area(a | b), []
+    while iou.max() > 1e-9:
+        i, j = np.unravel_index(iou.argmax(), iou.shape)
+        matched.append(iou[i, j])
+        iou[i] = iou[:, j] = 0
+    ends = (zip(each.line.start, each.line.end, each.thickness) for each in sides)
+    plans = (plan(*(wall(p.real, p.imag, q.real, q.imag, t) for p, q, t in each)) for each in ends)
+    expected = sum(matched) / (2 * count - len(matched))
+    assert evaluate(*plans, metrics="core").metrics["walls/mean_iou"] == pytest.approx(expected)
+
+
 @given(seeds)
 def test_length_recall_agrees_with_geos_buffers(rng):
     def lines():
