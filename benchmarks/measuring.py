@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -23,6 +24,14 @@ def least_seconds(
         work()
         times.append(clock() - start)
     return min(times)
+
+
+def in_turns(
+    *works: Callable[[], Any], rounds: int, clock: Callable[[], float] = time.process_time
+) -> list[float]:
+    """The median time of each. They take turns, since a machine's speed drifts."""
+    times = [[least_seconds(work, 1, clock) for work in works] for _ in range(rounds)]
+    return [median(each) for each in zip(*times)]
 
 
 def real_plans(name: str) -> list[dict[str, Any]]:

@@ -7,11 +7,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.hard_plans import storey
-from benchmarks.measuring import ROOT, Row, least_seconds
+from benchmarks.measuring import ROOT, Row, in_turns
 from examples.generated_plans import make_plan, predict
 from floorplan_eval import evaluate
 
@@ -60,47 +62,38 @@ def rows() -> Iterator[Row]:
     yield "3,000 walls, doors and rooms piled up", _alone("pile(3000), pile(1)"), "bounded memory"
     yield "20,000 of each", _alone("pile(20000), pile(1)"), "refused quickly"
 
-    small, large = (storey(rooms) for rooms in (100, 1000))
-    growth = least_seconds(lambda: evaluate(*large).metrics) / least_seconds(
-        lambda: evaluate(*small).metrics
-    )
-    yield "Ten times the elements (1,000 to 10,000 walls)", f"{growth:.1f}× the time", "at most 12×"
-
+    small, large = in_turns(_scoring(storey(100)), _scoring(storey(1000)), rounds=5)
+    yield "Ten times the elements, to 10,000 walls", f"{large / small:.1f}× the time", "at most 12×"
     with tempfile.TemporaryDirectory() as folder:
-        few, many = (_write_sets(Path(folder), count) for count in (1000, 10_000))
-        short, long = (
-            least_seconds(lambda p=paths: evaluate(*p).metrics, 2) for paths in (few, many)
-        )
+        yield from _sets(Path(folder))
         yield (
-            "Ten times the plans (1,000 to 10,000)",
-            f"{long / short:.1f}× the time",
-            "at most 12×",
+            "100,000 plans from JSON Lines",
+            _alone(repr(_write_sets(Path(folder), 100_000))),
+            "under 500 MB",
         )
-        one, two = (
-            least_seconds(
-                lambda n=workers: evaluate(*many, workers=n).metrics, 2, time.perf_counter
-            )
-            for workers in (1, 2)
-        )
-        yield (
-            "Two workers on 10,000 plans in files, wall time",
-            f"{one / two:.2f}× as fast",
-            "at least 1.6×",
-        )
-        streamed = _alone(repr(_write_sets(Path(folder), 100_000)))
-        yield "100,000 plans from JSON Lines", streamed, "under 500 MB"
+    yield from _start_up()
 
-    def started(*arguments: str) -> float:
-        return least_seconds(lambda: _python(*arguments), 10, time.perf_counter)
 
-    base = started("-c", "import numpy, shapely, click")
-    for work, arguments in (
-        ("`import floorplan_eval`", ("-c", "import floorplan_eval")),
-        ("`from floorplan_eval import evaluate`", ("-c", "from floorplan_eval import evaluate")),
-        ("`floorplan-eval --help`", ("-m", "floorplan_eval", "--help")),
-    ):
-        yield (
-            work,
-            f"{started(*arguments) / base:.2f}× importing NumPy, Shapely and Click",
-            "within 1.5×",
-        )
+def _scoring(sides: tuple[Any, Any], workers: int = 1) -> Callable[[], Any]:
+    return lambda: evaluate(*sides, workers=workers).metrics
+
+
+def _sets(folder: Path) -> Iterator[Row]:
+    few, many = _write_sets(folder, 1000), _write_sets(folder, 10_000)
+    works = _scoring(few), _scoring(many), _scoring(many, workers=2)
+    short, one, two = in_turns(*works, rounds=5, clock=time.perf_counter)
+    yield "Ten times the plans, to 10,000", f"{one / short:.1f}× the time", "at most 12×"
+    yield "Two workers on 10,000 plans in files", f"{one / two:.2f}× as fast", "at least 1.6×"
+
+
+def _start_up() -> Iterator[Row]:
+    commands = {
+        "": ("-c", "import numpy, shapely, click"),
+        "`import floorplan_eval`": ("-c", "import floorplan_eval"),
+        "`from floorplan_eval import evaluate`": ("-c", "from floorplan_eval import evaluate"),
+        "`floorplan-eval --help`": ("-m", "floorplan_eval", "--help"),
+    }
+    works = (partial(_python, *each) for each in commands.values())
+    base, *ours = in_turns(*works, rounds=15, clock=time.perf_counter)
+    for work, own in zip(list(commands)[1:], ours):
+        yield work, f"{own / base:.2f}× importing NumPy, Shapely and Click", "within 1.5×"

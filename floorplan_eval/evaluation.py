@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from floorplan_eval.files import write_whole
-from floorplan_eval.metrics import confidence, errors, labels
+from floorplan_eval.metrics import confidence, labels
 from floorplan_eval.report import render
 from floorplan_eval.results import Results, Rows, storage
+from floorplan_eval.results.causes import causes, match_rows
 
 if TYPE_CHECKING:
     from floorplan_eval.report.pictures import Picture, Pictures
@@ -35,12 +36,12 @@ class Evaluation:
     @cached_property
     def matches(self) -> Rows:
         """Every match and every error, with the places of its elements in the plan's lists."""
-        return Rows(errors.match_rows(self._results.tally))
+        return Rows(match_rows(self._results.tally))
 
     @property
     def causes(self) -> Rows:
         """The causes of error, by what fixing each alone would add to `score`."""
-        return Rows(errors.causes(self._results.tally))
+        return Rows(causes(self._results.tally))
 
     @property
     def confusion(self) -> Rows:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from floorplan_eval.geometry.arrays import Array
-from floorplan_eval.metrics import errors
 from floorplan_eval.pool import Pool
 from floorplan_eval.protocols import find_protocol
 from floorplan_eval.report import as_paper, tables
@@ -22,6 +21,7 @@ from floorplan_eval.report.pages import fill, in_base64
 from floorplan_eval.report.pictures import chart_figures, worst
 from floorplan_eval.report.summary import main_scores, with_intervals
 from floorplan_eval.results import Results
+from floorplan_eval.results.causes import causes
 
 _MOST_ROWS, _MOST_FIELDS, _MOST_DRAWINGS = 50_000, 3, 12
 _STEPS = 4  # per pixel, in the stored coordinates
@@ -47,16 +47,16 @@ def render(results: Results) -> str:
 
 
 def for_notebook(results: Results) -> str:
-    causes = errors.causes(results.tally)[:3]
+    biggest = causes(results.tally)[:3]
     picture = worst(results, 1)[0].png if len(kept(results)[0]) else None
-    return fill("evaluation_cell.html", **_summary(results, causes), picture=picture)
+    return fill("evaluation_cell.html", **_summary(results, biggest), picture=picture)
 
 
-def _summary(results: Results, causes: tables.Table) -> dict[str, Any]:
+def _summary(results: Results, biggest: tables.Table) -> dict[str, Any]:
     return {
         "plans": len(results.tally),
         "headline": with_intervals(results),
-        "causes": causes,
+        "causes": biggest,
         "notes": results.notes,
         "settings": settings_line(results),
     }

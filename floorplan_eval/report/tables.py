@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from floorplan_eval.metrics import confidence, errors, labels, room_iou
+from floorplan_eval.metrics import confidence, labels, room_iou
 from floorplan_eval.names import key_part
 from floorplan_eval.protocols import find_protocol
 from floorplan_eval.results import BY_SIZE, Results
+from floorplan_eval.results.causes import causes
 
 Table = list[dict[str, Any]]
 
@@ -69,7 +70,7 @@ def all_tables(results: Results) -> dict[str, Table]:
     tally = results.tally
     tables = {
         "metrics": [{"metric": key, "value": value} for key, value in results.metrics.items()],
-        "causes": errors.causes(tally),
+        "causes": causes(tally),
         "labels": by_label(results),
         "confusion": labels.confusion(tally) if room_iou.labels(results.total) else [],
         "curves": confidence.curves(tally) if has_confidences(results) else [],

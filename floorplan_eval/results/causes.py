@@ -1,0 +1,86 @@
+"""The matches and errors of a finished tally as rows, and what fixing each cause would gain."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from floorplan_eval.batch.outcomes import Outcome
+from floorplan_eval.geometry.arrays import divide
+from floorplan_eval.metrics import opening_f1, wall_length
+from floorplan_eval.metrics.errors import CAUSES, ELEMENT_NAMES
+from floorplan_eval.pool import Hits, Pool
+from floorplan_eval.tally import Tally
+
+
+def _fixed(pool: Pool, hits: Hits, cause: str, part: str) -> Hits:
+    false, lost = pool[f"cost/fp/{cause}/{part}"], pool[f"cost/fn/{cause}/{part}"]
+    return Hits(hits.right + lost, hits.predicted + lost - false, hits.found + lost, hits.true)
+
+
+def causes(tally: Tally) -> list[dict[str, Any]]:
+    """Each cause that occurs, with what fixing it alone adds to `score`; the largest first."""
+    pool = Pool(tally)
+    parts = {
+        name if name in CAUSES else f"openings/{name}": hits
+        for name, hits in wall_length.score_parts(pool).items()
+    }
+    before = wall_length.mean_f1(list(parts.values())).value
+    rows = []
+    for kind, possible in CAUSES.items():
+        for cause in (each.name.lower() for each in possible):
+            after = [
+                _fixed(pool, hits, cause, part) if part.startswith(kind) else hits
+                for part, hits in parts.items()
+            ]
+            gain = float(np.nan_to_num(wall_length.mean_f1(after).value - before)[0])
+            number = int(pool[f"errors/{kind}/{cause}"][0])
+            if number or gain > 1e-9:
+                metric, own = _own_gain(pool, kind, cause)
+                row = {"kind": kind, "cause": cause, "count": number, "gain": gain}
+                rows.append({**row, "metric": metric, "metric_gain": own})
+    return sorted(rows, key=lambda row: (-row["gain"], -row["count"]))
+
+
+def _own_gain(pool: Pool, kind: str, cause: str) -> tuple[str, float]:
+    """The metric that the cause hurts most, and what it would gain."""
+    if cause == "wrong_label" and not pool["cost/fn/wrong_label/rooms"][0]:
+        share = divide(pool["errors/rooms/wrong_label"], pool["labels/found"])
+        return "rooms/label_accuracy", float(share[0])
+    options = {
+        f"{opening_f1.type_key(name)}/f1": (opening_f1.hits(pool, name), f"openings/{name}")
+        for name in opening_f1.types(pool)
+    }
+    if kind != "openings":
+        key = "walls/length_f1" if kind == "walls" else "rooms/f1"
+        options = {key: (wall_length.score_parts(pool)[kind], kind)}
+    gains = {
+        key: float(np.nan_to_num(_fixed(pool, hits, cause, part).f1.value - hits.f1.value)[0])
+        for key, (hits, part) in options.items()
+    }
+    return max(gains.items(), key=lambda item: item[1])
+
+
+def match_rows(tally: Tally, plan: int | None = None) -> list[dict[str, Any]]:
+    """The table of matches, of one plan or of all."""
+    table = tally.tables.get("matches")
+    if table is None:
+        return []
+    rows = np.arange(len(table["plan"])) if plan is None else np.flatnonzero(table["plan"] == plan)
+    rows = rows[np.lexsort([table[key][rows] for key in ("pred", "truth", "kind", "plan")])]
+    names = [each.name.lower() for each in Outcome]
+    columns = (
+        table[key][rows].tolist() for key in ("plan", "kind", "pred", "truth", "outcome", "value")
+    )
+    return [
+        {
+            "id": tally.ids[row],
+            "kind": ELEMENT_NAMES[kind],
+            "pred": None if pred < 0 else pred,
+            "truth": None if truth < 0 else truth,
+            "outcome": names[outcome],
+            "value": None if value != value else float(f"{value:.6g}"),
+        }
+        for row, kind, pred, truth, outcome, value in zip(*columns)
+    ]
