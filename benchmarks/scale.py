@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import json
 import subprocess
 import sys
@@ -87,6 +88,7 @@ def _sets(folder: Path) -> Iterator[Row]:
 
 
 def _start_up() -> Iterator[Row]:
+    compileall.compile_dir(ROOT / "floorplan_eval", quiet=1)  # as installing does
     commands = {
         "": ("-c", "import numpy, shapely, click"),
         "`import floorplan_eval`": ("-c", "import floorplan_eval"),

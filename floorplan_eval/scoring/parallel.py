@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -45,7 +46,8 @@ def score_pairs(
         from concurrent.futures import ProcessPoolExecutor
 
         _check_picklable(settings)
-        with ProcessPoolExecutor(workers) as own:
+        # A forked worker that collected its parent's objects would copy every page of them.
+        with ProcessPoolExecutor(workers, initializer=gc.freeze) as own:
             _spread(pairs, scorer, own, workers, advance)
     else:
         _spread(pairs, scorer, executor, max(workers, os.cpu_count() or 1), advance)
