@@ -9,12 +9,12 @@ from typing import Any
 from floorplan_eval import fields, tracking
 from floorplan_eval.comparison import reports
 from floorplan_eval.comparison.aligning import aligned
-from floorplan_eval.comparison.bootstrap import RESAMPLES
 from floorplan_eval.comparison.differences import Differences, differences
 from floorplan_eval.errors import FloorplanError, name_some
 from floorplan_eval.names import key_part
 from floorplan_eval.report.pictures import Picture, Pictures, checked_count
 from floorplan_eval.results import Rows
+from floorplan_eval.results.bootstrap import RESAMPLES
 from floorplan_eval.runs import read_runs
 
 _FEW_PLANS, _FEWEST_RESAMPLES, _MOST_RESAMPLES = 30, 100, 100_000

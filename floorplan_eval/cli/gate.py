@@ -65,8 +65,8 @@ def shortfalls(results: Results, limits: Mapping[str, float]) -> list[str]:
 
 def regressions(found: Differences, watched: Sequence[str]) -> list[str]:
     """A sentence for each watched score that fell by more than chance, given their number."""
-    from floorplan_eval.comparison.bootstrap import LEVEL
     from floorplan_eval.comparison.differences import least_p_value
+    from floorplan_eval.results.bootstrap import LEVEL
 
     keys, plans = list(dict.fromkeys(watched or found.main)), len(found.baseline.tally)
     level = LEVEL / len(keys)

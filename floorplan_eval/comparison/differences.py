@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from floorplan_eval.comparison import bootstrap
-from floorplan_eval.comparison.bootstrap import LEVEL, TIE
 from floorplan_eval.errors import FloorplanError, name_some
 from floorplan_eval.geometry.arrays import Array
 from floorplan_eval.pool import Pool, Score, Scores
 from floorplan_eval.report.tables import main_keys
-from floorplan_eval.results import Results
+from floorplan_eval.results import Results, bootstrap
+from floorplan_eval.results.bootstrap import LEVEL, TIE
 
 
 @dataclass(frozen=True)

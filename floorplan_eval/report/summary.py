@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from floorplan_eval.comparison import bootstrap
 from floorplan_eval.pool import Pool, Scores
 from floorplan_eval.report.tables import main_keys
-from floorplan_eval.results import Results
+from floorplan_eval.results import Results, bootstrap
 from floorplan_eval.results.formulas import all_scores
 
 

@@ -4,8 +4,8 @@ from scipy import stats
 
 from examples.generated_plans import predict
 from floorplan_eval import FloorplanError, compare, evaluate
-from floorplan_eval.comparison import bootstrap
 from floorplan_eval.report.summary import with_intervals
+from floorplan_eval.results import bootstrap
 from tests.shapes import door, plan, window
 
 
