@@ -40,7 +40,9 @@ def _corner_points(rooms: Rooms, tolerance: Array) -> tuple[Array, Array]:
     shape = rooms.shape
     traced = np.flatnonzero(shape.vertex_counts > _MOST_DRAWN_VERTICES)
     if len(traced):  # the steps of a pixel outline are no corners
-        smooth = shapely.simplify(shape.shapes(traced), tolerance[rooms.plan[traced]] / 2)
+        reach = tolerance[rooms.plan[traced]] / 2
+        # Preserving topology leaves stray vertices, and others in each version of GEOS.
+        smooth = shapely.simplify(shape.shapes(traced), reach, preserve_topology=False)
         shape = shape.replaced(traced, Polygons.from_shapes(smooth))
     step, next_step = shape.edges, shape.edges[shape.following]
     turns = dot(step, next_step) < PARALLEL * norm(step) * norm(next_step)
