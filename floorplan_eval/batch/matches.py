@@ -85,8 +85,8 @@ class Matches:
         most = shared_box_area(pred.boxes, i, truth.boxes, j)
         likely = overlaps(most >= _GOOD_IOU / 2 * (pred.area[i] + truth.area[j]))
         good = self.best_first(likely.take(likely.value >= _GOOD_IOU))
-        taken = marked(good.pred, len(pred.area))[i] | marked(good.truth, len(truth.area))[j]
-        both = Pairs(*map(np.append, good, self.best_first(overlaps(~taken))))
+        free = _left_over(i, j, good, self.pred.walls, self.truth.walls)
+        both = Pairs(*map(np.append, good, self.best_first(overlaps(free))))
         return both.take(both.pred.argsort())
 
     @cached_property
@@ -161,9 +161,8 @@ class Matches:
     def mistyped_openings(self) -> Pairs:
         """Openings left over on both sides that are in the same place."""
         pairs = self.opening_pairs(same_type=False)
-        return self.nearest(
-            left_over(pairs, self.openings, self.pred.openings, self.truth.openings)
-        )
+        sides = self.pred.openings, self.truth.openings
+        return self.nearest(pairs.take(_left_over(pairs.pred, pairs.truth, self.openings, *sides)))
 
 
 def once_per_batch(work: Callable[[Matches], Result]) -> Callable[[Matches], Result]:
@@ -177,9 +176,9 @@ def once_per_batch(work: Callable[[Matches], Result]) -> Callable[[Matches], Res
     return cached
 
 
-def left_over(pairs: Pairs, taken: Pairs, pred: Elements, truth: Elements) -> Pairs:
-    used = marked(taken.pred, len(pred))[pairs.pred] | marked(taken.truth, len(truth))[pairs.truth]
-    return pairs.take(~used)
+def _left_over(i: Array, j: Array, taken: Pairs, pred: Elements, truth: Elements) -> Array:
+    """A mask of the pairs of which neither element is in `taken`."""
+    return ~(marked(taken.pred, len(pred))[i] | marked(taken.truth, len(truth))[j])
 
 
 def _with_iou(i: Array, j: Array, shared: Array, pred_area: Array, truth_area: Array) -> Pairs:
